@@ -1,0 +1,48 @@
+"""A clean surface with its anatomical frame and regions: what every method starts from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+from trimesh import Trimesh, transform_points
+
+from inference_core.anatomy.registration import Registration, register
+from inference_core.anatomy.template import Region, Template, load_template
+from inference_core.arrays import Flags, Floats, Integers
+
+SIDES = {"left": 1.0, "right": -1.0}
+
+
+@dataclass(frozen=True)
+class Jaw:
+    surface: Trimesh  # in the input's own coordinates, in millimetres
+    registration: Registration
+    template: Template
+
+    @cached_property
+    def aligned(self) -> Trimesh:
+        """The same surface in the anatomical frame."""
+        vertices = transform_points(self.surface.vertices, self.registration.to_frame)
+        return Trimesh(vertices, self.surface.faces, process=False)
+
+    @cached_property
+    def regions(self) -> Integers:
+        """The `Region` of each vertex."""
+        nearest = KDTree(self.registration.fitted).query(self.aligned.vertices)[1]
+        return np.asarray(self.template.regions[nearest])
+
+    @cached_property
+    def stable_faces(self) -> Flags:
+        """All faces but those of the tooth-bearing ridge and the teeth."""
+        return np.asarray((self.regions[self.surface.faces] != Region.RIDGE).all(1))
+
+    def points_of(self, region: Region, side: float) -> Floats:
+        """One side of a region, in the anatomical frame."""
+        vertices = np.asarray(self.aligned.vertices)
+        return np.asarray(vertices[(self.regions == region) & (vertices[:, 0] * side > 0)])
+
+
+def align_jaw(surface: Trimesh) -> Jaw:
+    template = load_template()
+    return Jaw(surface, register(surface, template), template)

@@ -1,0 +1,96 @@
+"""Find a surface's anatomical frame by fitting the template to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+from trimesh import Trimesh, registration, transform_points
+
+from inference_core.anatomy.surface import sample_surface
+from inference_core.anatomy.template import Region, Template
+from inference_core.arrays import Floats
+
+NORMAL_WEIGHT_MM = 4.0  # keeps the thin ramus's inner and outer walls from matching each other
+OUTLIER_MM = 8.0
+AFFINE_STEPS = 10
+BUMP_STIFFNESS = np.geomspace(60, 1.5, 16)
+
+
+@dataclass(frozen=True)
+class Registration:
+    to_frame: Floats  # (4, 4), rigid: size carries most of the signal, so it is never scaled away
+    stretched: Floats  # the template's vertices after an affine fit, in the frame
+    fitted: Floats  # the same after a smooth deformation onto the surface
+
+
+def register(surface: Trimesh, template: Template) -> Registration:
+    points, faces = sample_surface(surface, 3000, np.random.default_rng(0))
+    vertices = np.asarray(template.mesh.vertices)
+    scale = _radius(points) / _radius(vertices)
+    pose = _rough_pose(points[::15], vertices[template.sparse_vertices] * scale)
+    normals = surface.face_normals[faces] @ pose[:3, :3].T
+    stretched, fitted = _deform(template, scale, transform_points(points, pose), normals)
+
+    stable = template.regions != Region.RIDGE
+    correction = registration.procrustes(fitted[stable], vertices[stable], reflection=False, scale=False)[0]
+    return Registration(
+        correction @ pose, transform_points(stretched, correction), transform_points(fitted, correction)
+    )
+
+
+def _radius(points: Floats) -> float:
+    return float(np.sqrt(points.var(0).sum()))
+
+
+def _principal_axes(points: Floats) -> Floats:
+    axes = np.linalg.eigh(np.cov(points.T))[1]
+    return np.asarray(axes * np.sign(np.linalg.det(axes)))
+
+
+def _rough_pose(points: Floats, target: Floats) -> Floats:
+    """Rigid ICP from all 24 ways of matching the principal axes at once; the closest fit wins."""
+    tree = KDTree(target)
+    centred = points - points.mean(0)
+    rotations = _principal_axes(target) @ Rotation.create_group("O").as_matrix() @ _principal_axes(points).T
+    shifts = np.tile(target.mean(0), (len(rotations), 1, 1))
+    for survivors in (24, 24, 24, 12, 12, 12, *[4] * 12, 1):
+        distances, nearest = tree.query(centred @ rotations.swapaxes(1, 2) + shifts)
+        matched = target[nearest[np.argsort(np.square(distances).mean(1))[:survivors]]]
+        shifts = matched.mean(1, keepdims=True)
+        left, _, right = np.linalg.svd((matched - shifts).swapaxes(1, 2) @ centred)
+        left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
+        rotations = left @ right
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = rotations[0], shifts[0, 0] - rotations[0] @ points.mean(0)
+    return pose
+
+
+def _deform(template: Template, scale: float, points: Floats, normals: Floats) -> tuple[Floats, Floats]:
+    """Two-way ICP that ignores the ridge: affine first, then ever more supple."""
+    chosen = template.sparse_vertices
+    basis = template.deformation_basis[chosen]
+    stable = template.regions[chosen] != Region.RIDGE
+    template_normals = template.mesh.vertex_normals[chosen] * NORMAL_WEIGHT_MM
+    surface = KDTree(np.hstack([points, normals * NORMAL_WEIGHT_MM]))
+    is_bump = np.arange(basis.shape[1]) >= 4
+
+    def step(moved: Floats, stiffness: float) -> Floats:
+        oriented = np.hstack([moved, template_normals])
+        to_surface, nearest_point = surface.query(oriented)
+        to_template, nearest_vertex = KDTree(oriented).query(surface.data)
+        vertex = np.concatenate([np.arange(len(moved)), nearest_vertex])
+        goal = np.concatenate([points[nearest_point], points])
+        weight = stable[vertex] / (1 + np.square(np.concatenate([to_surface, to_template]) / OUTLIER_MM))
+        pull = np.column_stack([np.bincount(vertex, weight * axis) for axis in goal.T])
+        gram = (basis.T * np.bincount(vertex, weight)) @ basis + np.diag(stiffness * is_bump)
+        return np.asarray(np.linalg.solve(gram, basis.T @ pull))
+
+    moved = template.mesh.vertices[chosen] * scale
+    shapes = []
+    for stage in ([1e9] * AFFINE_STEPS, BUMP_STIFFNESS):
+        for stiffness in stage:
+            coefficients = step(moved, stiffness)
+            moved = basis @ coefficients
+        shapes.append(template.deformation_basis @ coefficients)
+    return shapes[0], shapes[1]

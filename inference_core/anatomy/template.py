@@ -1,0 +1,55 @@
+"""The symmetric mean mandible, which defines the anatomical frame and the bone's regions.
+
+In that frame x runs to the left, y to the back and z up, in millimetres, with the jaw resting on a
+horizontal plane and the origin at its centroid.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, cached_property
+
+import numpy as np
+from trimesh import Trimesh
+
+from inference_core.arrays import Floats, Integers
+from inference_core.formats.model_files import PRETRAINED, read_model_file
+
+TEMPLATE_FILE = PRETRAINED / "template.safetensors"
+MIRROR = np.array([-1.0, 1.0, 1.0])
+
+
+class Region(IntEnum):
+    BODY = 0
+    CHIN = 1
+    ANGLE = 2
+    RAMUS = 3
+    CORONOID = 4
+    CONDYLE = 5
+    RIDGE = 6  # bears the teeth, so it changes with age and dentistry and differs between tools
+
+
+@dataclass(frozen=True)
+class Template:
+    mesh: Trimesh  # the left half's vertices, then their mirror images in the same order
+    regions: Integers
+
+    @cached_property
+    def sparse_vertices(self) -> Integers:
+        """Every third vertex of each half."""
+        return np.arange(len(self.regions)).reshape(2, -1)[:, ::3].ravel()
+
+    @cached_property
+    def deformation_basis(self) -> Floats:
+        """(vertices, 4 + bumps): an affine map, then Gaussian bumps spread over the bone."""
+        vertices = np.asarray(self.mesh.vertices)
+        left = vertices[: len(vertices) // 2]
+        centres = left[np.unique(left // 16, axis=0, return_index=True)[1]]
+        offsets = vertices[:, None] - np.concatenate([centres, centres * MIRROR])
+        bumps = np.exp(-np.square(offsets).sum(-1) / (2 * 14.0**2))
+        return np.column_stack([np.ones(len(vertices)), vertices, bumps])
+
+
+@cache
+def load_template() -> Template:
+    arrays = read_model_file(TEMPLATE_FILE, "template").arrays
+    return Template(Trimesh(arrays["vertices"], arrays["faces"], process=False), arrays["regions"])

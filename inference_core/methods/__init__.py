@@ -1,0 +1,1 @@
+"""Ways to estimate sex from a jaw."""

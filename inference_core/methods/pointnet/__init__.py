@@ -1,0 +1,1 @@
+"""The point-cloud method: an encoder, then logistic regression."""

@@ -1,0 +1,90 @@
+"""StandardScaler and logistic regression on the embedding, with the doubt that the sample leaves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from inference_core.arrays import Flags, Floats, Integers
+from inference_core.methods.verdict import Verdict
+
+# A prior SD of about 3.5 on the log-odds over 256 standardised inputs: what jaws can be expected to give.
+REGULARIZATION_C = 0.05
+TYPICALITY_AXES = 5
+_QUANTILES = (np.arange(32) + 0.5) / 32
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """Pairs are (male, female). The scaler is folded into `weights` and `intercept`."""
+
+    weights: Floats
+    intercept: Floats
+    counts: Integers
+    score_means: Floats  # of leave-one-out scores, which behave like those of new jaws
+    score_variance: Floats
+    population_variance: Floats  # of the score, from jaw size differing between populations
+    embedding_means: Floats
+    whitening: Floats  # (256, axes): Euclidean distance after it is Mahalanobis distance
+
+    def score(self, embeddings: Floats) -> Floats:
+        """The logistic regression's own log-odds of female."""
+        return np.asarray(embeddings @ self.weights + self.intercept)
+
+    def judge(self, embedding: Floats) -> Verdict:
+        probabilities = self._plausible_probabilities(float(self.score(embedding)))
+        low, high = np.percentile(probabilities, [2.5, 97.5])
+        male, female = self._typicality(embedding).tolist()
+        return Verdict(
+            float(probabilities.mean()), (float(low), float(high)), {"female": female, "male": male}
+        )
+
+    def _plausible_probabilities(self, score: float) -> Floats:
+        """P(female) under equally likely values of the two sexes' true score means and their variance."""
+        freedom = self.counts.sum() - 2
+        male_error, female_error, chi_square = np.meshgrid(
+            special.ndtri(_QUANTILES), special.ndtri(_QUANTILES), special.chdtri(freedom, _QUANTILES)
+        )
+        variance = self.score_variance * freedom / chi_square
+        male = self.score_means[0] + male_error * np.sqrt(variance / self.counts[0])
+        female = self.score_means[1] + female_error * np.sqrt(variance / self.counts[1])
+        slope = (female - male).clip(0) / (variance + self.population_variance)
+        return np.asarray(special.expit(slope * (score - (male + female) / 2)))
+
+    def _typicality(self, embedding: Floats) -> Floats:
+        """Hotelling's test of one new case against each sex."""
+        squared = np.square((embedding - self.embedding_means) @ self.whitening).sum(1)
+        axes, freedom = self.whitening.shape[1], self.counts.sum() - 2
+        ratio = squared * self.counts / (self.counts + 1) * (freedom - axes + 1) / (freedom * axes)
+        return np.asarray(special.fdtrc(axes, freedom - axes + 1, ratio))
+
+
+def fit_classifier(embeddings: Floats, is_female: Flags, population_shift: Floats) -> Classifier:
+    """One row a person. `population_shift` is the embedding's change for one SD of population size."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import LeaveOneOut, cross_val_predict
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    sex = is_female.astype(int)
+    scaler = StandardScaler()
+    regression = LogisticRegression(C=REGULARIZATION_C, class_weight="balanced", max_iter=1000)
+    pipeline = make_pipeline(scaler, regression).fit(embeddings, sex)
+    weights = regression.coef_[0] / scaler.scale_
+    scores = cross_val_predict(pipeline, embeddings, sex, cv=LeaveOneOut(), method="decision_function")
+    score_means = np.array([scores[sex == group].mean() for group in (0, 1)])
+
+    embedding_means = np.array([embeddings[sex == group].mean(0) for group in (0, 1)])
+    residuals = embeddings - embedding_means[sex]
+    covariance = residuals.T @ residuals / (len(sex) - 2) + np.outer(population_shift, population_shift)
+    variances, axes = np.linalg.eigh(covariance)
+    return Classifier(
+        weights=weights,
+        intercept=np.array(regression.intercept_[0] - weights @ scaler.mean_),
+        counts=np.bincount(sex),
+        score_means=score_means,
+        score_variance=np.array((scores - score_means[sex]).var(ddof=2)),
+        population_variance=np.array((weights @ population_shift) ** 2),
+        embedding_means=embedding_means,
+        whitening=(axes / np.sqrt(variances.clip(1e-12)))[:, -TYPICALITY_AXES:],
+    )

@@ -1,0 +1,1 @@
+"""Validation of methods on cohorts."""

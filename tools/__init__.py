@@ -1,0 +1,1 @@
+"""Seeded recipes that rebuild the files in `inference_core/pretrained`."""

@@ -1,0 +1,1 @@
+"""Fit and score the shipped sex model: `python -m tools.estimator.build`."""
