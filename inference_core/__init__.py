@@ -1,0 +1,37 @@
+"""Estimate sex from a human mandible. Importing this loads no heavy library; first use does."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from inference_core.errors import CheckWarning, InputError
+
+if TYPE_CHECKING:
+    from inference_core.methods.pointnet.model import load_model
+    from inference_core.pipeline import estimate, segment
+    from inference_core.results import Estimate
+    from inference_core.segmentation.auto3dseg_store import download_auto3dseg
+
+__version__ = "0.1.0"
+__all__ = [
+    "CheckWarning",
+    "Estimate",
+    "InputError",
+    "download_auto3dseg",
+    "estimate",
+    "load_model",
+    "segment",
+]
+
+_HOMES = {
+    "Estimate": "results",
+    "download_auto3dseg": "segmentation.auto3dseg_store",
+    "estimate": "pipeline",
+    "load_model": "methods.pointnet.model",
+    "segment": "pipeline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,5 +1,9 @@
-"""The one exception that callers are expected to handle."""
+"""The exception and the warning that callers are expected to handle."""
 
 
 class InputError(ValueError):
     """A refusal. The message says what is wrong with the input and what to do."""
+
+
+class CheckWarning(UserWarning):
+    """Something about a segmentation that its user should check."""

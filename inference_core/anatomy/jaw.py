@@ -42,6 +42,10 @@ class Jaw:
         vertices = np.asarray(self.aligned.vertices)
         return np.asarray(vertices[(self.regions == region) & (vertices[:, 0] * side > 0)])
 
+    def from_frame(self, position: Floats) -> Floats:
+        """A position in the anatomical frame, in the input's own coordinates."""
+        return np.asarray(np.linalg.solve(self.registration.to_frame, [*position, 1.0])[:3])
+
 
 def align_jaw(surface: Trimesh) -> Jaw:
     template = load_template()

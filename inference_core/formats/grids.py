@@ -1,14 +1,25 @@
 """Voxel grids in physical space (LPS, millimetres)."""
 
+from collections.abc import Sequence
 from itertools import product
+from math import prod
 
 import numpy as np
 import SimpleITK as sitk
 from numpy.typing import ArrayLike
 
 from inference_core.arrays import Floats
+from inference_core.errors import InputError
 
 AIR_HU = -1024
+MAX_VOXELS = 1_500_000_000
+
+
+def check_voxel_count(size: Sequence[int]) -> None:
+    if prod(size) > MAX_VOXELS:
+        raise InputError(
+            f"The image has {prod(size):,} voxels; the limit is {MAX_VOXELS:,}. Crop it to the head."
+        )
 
 
 def index_to_physical(image: sitk.Image, indices: ArrayLike) -> Floats:
@@ -52,3 +63,12 @@ def resample_box(
         outputDirection=axes.ravel().tolist(),
         defaultPixelValue=outside,
     )
+
+
+def crop_to_box(image: sitk.Image, box: Floats) -> sitk.Image:
+    """The voxels needed to interpolate anywhere in `box`, which must overlap the image."""
+    indices = np.array([image.TransformPhysicalPointToContinuousIndex(corner) for corner in product(*box.T)])
+    start = (np.floor(indices.min(0)) - 1).clip(0).astype(int)
+    stop = (np.ceil(indices.max(0)) + 2).clip(max=image.GetSize()).astype(int)
+    cropped: sitk.Image = image[tuple(map(slice, start.tolist(), stop.tolist()))]
+    return cropped

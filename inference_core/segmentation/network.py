@@ -12,6 +12,7 @@ from inference_core.errors import InputError
 
 @dataclass(frozen=True)
 class Network:
+    name: str
     module: torch.nn.Module
     config: Mapping[str, Any]
     label_names: Mapping[int, str]

@@ -67,7 +67,7 @@ def _clutter(patients: Sequence[Patient], rng: np.random.Generator) -> torch.Ten
     if rng.random() < 0.6:
         clutter += (rng.uniform(900, 1080) * (_smooth_noise(3, rng) * 30 + 5).clamp(0, 1)).float()
     if rng.random() < 0.4:
-        other = patients[rng.integers(len(patients))]
+        other = patients[int(rng.integers(len(patients)))]
         centre = other.jaw_centre + np.array([0, 80, 0]) + rng.normal(0, 30, 3)
         above_air, mandible, untrusted = _resample(other, centre, Rotation.random(rng=rng), rng)
         no_jaw = _grow((mandible + untrusted) > 0) == 0

@@ -42,7 +42,7 @@ def main() -> None:
     torch.set_num_threads(1)
     torch.manual_seed(SEED)
     patients = [load_patient(patient_id) for patient_id in split()[0]]
-    module = build_module(CONFIG).to(memory_format=torch.channels_last_3d)
+    module = build_module(CONFIG).to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
     optimizer = torch.optim.AdamW(module.parameters(), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, total_steps=STEPS, pct_start=0.05)
     stateful = (module, optimizer, schedule)

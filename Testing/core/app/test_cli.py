@@ -1,0 +1,109 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+from typer.testing import CliRunner
+
+from inference_core.app.cli import app
+from inference_core.progress import parse_line
+from inference_core.report.presentation import probability
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, env={"COLUMNS": "200"})
+
+
+def read_table(folder):
+    with (folder / "results.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def jaw_file(mean_jaw, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mean_jaw.export("=čeljust [1].ply")
+    return "=čeljust [1].ply"
+
+
+def test_the_demo_says_that_it_is_synthetic_and_saves_every_file(tmp_path, head_estimate):
+    result = run("demo", "--json", "--out", tmp_path)
+    record = json.loads(result.stdout)
+    assert result.exit_code == 0
+    assert record["p_female"] == pytest.approx(head_estimate.p_female, abs=1e-4)
+    assert "Synthetic" in record["warnings"][0]
+    assert all(map(parse_line, result.stderr.splitlines()))
+    files = {file.name for file in Path(record["folder"]).iterdir()}
+    assert files == {"result.json", "mask.seg.nrrd", "surface.vtk", "landmarks.mrk.json", "saliency.png"}
+    assert (tmp_path / "synthetic-head.nrrd").exists()
+
+
+def test_a_refusal_is_a_line_and_a_row_and_does_not_stop_the_rest(jaw_file, mesh_estimate, tmp_path):
+    result = run("estimate", "absent.stl", jaw_file, "--json", "--out", "out")
+    refused, estimated = map(json.loads, result.stdout.splitlines())
+    assert result.exit_code == 1
+    assert (refused["input"], refused["status"]) == ("absent.stl", "refused")
+    assert estimated.items() >= {"input": jaw_file, "method": "pointnet", "segmenter": None}.items()
+    assert estimated["p_female"] == pytest.approx(mesh_estimate.p_female, abs=0.01)
+    rows = read_table(tmp_path / "out")
+    assert rows[0]["reason"] == refused["reason"]
+    assert float(rows[1]["bicondylar_breadth"]) == estimated["measurements"]["bicondylar_breadth"]
+    assert rows[1]["input"] == f"'{jaw_file}"  # stays text in a spreadsheet
+
+
+def test_a_second_run_keeps_other_results_and_replaces_its_own(jaw_file, tmp_path):
+    run("estimate", jaw_file, "a/scan.nrrd", "--out", "out")
+    Path(jaw_file).write_text("now damaged")
+    run("estimate", "b/scan.nrrd", jaw_file, "--out", "out")
+    rows = read_table(tmp_path / "out")
+    assert [(row["status"], row["p_female"]) for row in rows] == [("refused", "")] * 3
+    assert not list(tmp_path.rglob("surface.vtk"))
+
+
+def test_someone_elses_table_is_left_alone(jaw_file):
+    Path("results.csv").write_text("my;own;notes")
+    assert run("estimate", jaw_file, "--out", ".").exit_code == 2
+    assert Path("results.csv").read_text() == "my;own;notes"
+
+
+def test_plain_output_gives_the_result_in_words_with_its_caveat(jaw_file):
+    output = run("estimate", jaw_file).stdout
+    for expected in (
+        jaw_file,
+        "P(female)",
+        "95% interval",
+        "Bicondylar breadth",
+        "not validated for casework",
+    ):
+        assert expected in output
+
+
+def test_certainty_is_never_printed():
+    assert [probability(value) for value in (0.0001, 0.5, 0.996)] == ["< 0.01", "0.50", "> 0.99"]
+
+
+def test_segment_writes_the_librarys_mask(head_file, head_estimate, tmp_path):
+    assert run("segment", head_file, "--out", tmp_path / "new" / "mask.nii.gz").exit_code == 0
+    mask = sitk.ReadImage(tmp_path / "new" / "mask.nii.gz")
+    assert mask.IsSameImageGeometryAs(head_estimate.mask)
+    assert np.array_equal(sitk.GetArrayViewFromImage(mask), sitk.GetArrayViewFromImage(head_estimate.mask))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["estimate"],
+        ["estimate", "a.stl", "--units", "feet"],
+        ["estimate", "a.stl", "--model", "absent"],
+        ["estimate", "a.stl", "--segmenter", "builtin", "--weights", "."],
+        ["segment", "ct.nrrd", "--out", "mask.png"],
+        ["segment", "ct.nrrd", "--out", "./ct.nrrd"],
+    ],
+    ids=" ".join,
+)
+def test_wrong_usage_exits_with_2(arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("ct.nrrd").touch()
+    assert run(*arguments).exit_code == 2

@@ -1,0 +1,113 @@
+"""Find the jaw with the built-in network, then let the chosen segmenter draw it on the scan's grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from inference_core.arrays import Floats
+from inference_core.errors import InputError
+from inference_core.formats.grids import bounds, crop_to_box, crop_to_content
+from inference_core.formats.images import name_labels
+from inference_core.progress import Progress
+from inference_core.segmentation.builtin import coarsen, load_builtin, trim_to_bone
+from inference_core.segmentation.network import Network
+from inference_core.segmentation.runner import NOT_MANDIBLE, TISSUE_HU, Prediction, run_network
+
+MIN_JAW_ML = 10.0
+SPECK_ML = 0.2
+NOTEWORTHY_ML = 1.5
+FRAGMENT_GAP_MM = 8.0
+MARGIN_MM = 10.0
+HEAD_REACH_MM = 210.0  # from the jaw's centre to the farthest part of a large head
+MAX_SCAN_MM = (1200.0, 1200.0, 2600.0)
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    mask: sitk.Image  # on the scan's grid, with named labels
+    segmenter: str
+    notes: tuple[str, ...]
+    touches_edge: bool
+
+
+def segment_scan(
+    scan: sitk.Image, auto3dseg: Network | None, whole_head: bool, progress: Progress
+) -> Segmentation:
+    extent = np.sort(np.ptp(bounds(scan), axis=0))
+    if np.any(extent > MAX_SCAN_MM):
+        raise InputError(f"The scan spans {extent[-1]:.0f} mm, more than a body. Check its voxel spacing.")
+    network = load_builtin()
+    coarse = coarsen(scan, network)
+    prediction = run_network(network, coarse, _tissue_box(coarse), "Finding the mandible", progress)
+    lead, notes = _isolate_jaw(prediction)
+
+    if auto3dseg is None:
+        jaw = trim_to_bone(lead, crop_to_box(scan, _jaw_box(lead)))
+    else:
+        network, box = auto3dseg, _jaw_box(lead)
+        if whole_head:
+            box = _tissue_box(crop_to_box(coarse, _widened(np.tile(box.mean(0), (2, 1)), HEAD_REACH_MM)))
+        prediction = run_network(network, scan, box, "Segmenting with Auto3DSeg", progress)
+        lead, notes = _isolate_jaw(prediction)
+        jaw = sitk.Resample(lead, crop_to_box(scan, _jaw_box(lead)), defaultPixelValue=NOT_MANDIBLE) > 0
+
+    mask = sitk.Image(scan.GetSize(), sitk.sitkUInt8)
+    mask.CopyInformation(scan)
+    mask = sitk.Paste(
+        mask, jaw, jaw.GetSize(), [0, 0, 0], scan.TransformPhysicalPointToIndex(jaw.GetOrigin())
+    )
+    voxels = sitk.GetArrayViewFromImage(mask)
+    touches_edge = any(voxels.take([0, -1], axis).any() for axis in range(3))
+    if whole_head:
+        others = sitk.Resample(prediction.labels, scan, interpolator=sitk.sitkNearestNeighbor)
+        others = sitk.ChangeLabel(others, {network.mandible_label: 0})
+        mask = sitk.MaskNegated(others, mask, network.mandible_label)
+    name_labels(mask, network.label_names if whole_head else {1: "Mandible"})
+    return Segmentation(mask, network.name, notes, touches_edge)
+
+
+def _widened(box: Floats, margin: float = MARGIN_MM) -> Floats:
+    return np.array([box[0] - margin, box[1] + margin])
+
+
+def _jaw_box(lead: sitk.Image) -> Floats:
+    return _widened(bounds(crop_to_content(lead > 0)))
+
+
+def _tissue_box(coarse: sitk.Image) -> Floats:
+    """Around the bodies in the scan: erosion removes the couch's thin walls, masks and wires."""
+    tissue = coarse > TISSUE_HU
+    solid = sitk.GetImageFromArray(ndimage.minimum_filter(sitk.GetArrayViewFromImage(tissue), 5))
+    solid.CopyInformation(coarse)
+    return (
+        _widened(bounds(crop_to_content(solid)))
+        if sitk.GetArrayViewFromImage(solid).any()
+        else bounds(coarse)
+    )
+
+
+def _isolate_jaw(prediction: Prediction) -> tuple[sitk.Image, tuple[str, ...]]:
+    """The mandible's lead with all but the largest piece and the fragments next to it wiped out."""
+    image = prediction.mandible_lead
+    lead, spacing = sitk.GetArrayFromImage(image), np.array(image.GetSpacing())[::-1]
+    pieces, _ = ndimage.label(lead > 0, np.ones((3, 3, 3)))
+    millilitres = np.bincount(pieces[pieces > 0], minlength=1) * spacing.prod() / 1000
+    if millilitres.max() < MIN_JAW_ML:
+        raise InputError(
+            "No mandible was found in the scan. It must be a CT that holds the whole jaw, chin to condyles."
+        )
+    reach = 2 * np.ceil(FRAGMENT_GAP_MM / spacing).astype(int) + 1
+    neighbours = np.unique(pieces[ndimage.maximum_filter(pieces == millilitres.argmax(), reach)])
+    kept = np.isin(np.arange(len(millilitres)), neighbours) & (millilitres >= SPECK_ML)
+    lead[(pieces > 0) & ~kept[pieces]] = NOT_MANDIBLE
+    isolated = sitk.GetImageFromArray(lead)
+    isolated.CopyInformation(image)
+    left_out = millilitres[~kept & (millilitres >= NOTEWORTHY_ML)]
+    if not len(left_out):
+        return isolated, ()
+    return isolated, (
+        f"{len(left_out)} piece(s) like mandible, {left_out.sum():.0f} ml in all, lie apart from it and were "
+        "left out. Check the segmentation.",
+    )
