@@ -33,7 +33,12 @@ def export_volume(volume: slicer.vtkMRMLScalarVolumeNode, path: Path) -> None:
         raise ValueError(f"The volume {volume.GetName()} is empty.")
     copy = slicer.vtkMRMLScalarVolumeNode()
     copy.CopyContent(volume, True)
-    if parent := volume.GetParentTransformNode():
+    parent = volume.GetParentTransformNode()
+    if parent and parent.IsTransformToWorldLinear():  # needs no resampling
+        matrix = vtk.vtkMatrix4x4()
+        parent.GetMatrixTransformToWorld(matrix)
+        copy.ApplyTransformMatrix(matrix)
+    elif parent:
         to_world = vtk.vtkGeneralTransform()
         parent.GetTransformToWorld(to_world)
         copy.ApplyTransform(to_world)

@@ -7,6 +7,7 @@ import SimpleITK as sitk
 import slicer
 import vtk
 from PIL import Image
+from vtk.util.numpy_support import numpy_to_vtk
 
 from inference_core import InputError
 from inference_core.report.presentation import SALIENCY_COLOURS
@@ -66,19 +67,33 @@ def test_a_saved_scene_reopens_with_the_result(app, view, head_file, tmp_path):
     assert_shows_saliency_and_legend(picture)
 
 
-def test_a_parent_transform_is_honoured(app, head_file, head_estimate):
-    volume = app.load_volume([head_file], "Head")
+def linear_shift():
     shift = vtk.vtkTransform()
     shift.Translate(30, -20, 100)
-    parent = app.scene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
-    parent.SetMatrixTransformToParent(shift.GetMatrix())
+    return shift
+
+
+def grid_shift():
+    """The kind of transform with which Slicer corrects gantry tilt."""
+    grid = vtk.vtkImageData(dimensions=(2, 2, 2), origin=(-500, -500, -500), spacing=(1000, 1000, 1000))
+    grid.point_data.SetScalars(numpy_to_vtk(np.tile([30.0, -20.0, 100.0], (8, 1)), deep=True))
+    shift = slicer.vtkOrientedGridTransform()
+    shift.SetDisplacementGridData(grid)
+    return shift
+
+
+@pytest.mark.parametrize(("make_shift", "tolerance"), [(linear_shift, 0.05), (grid_shift, 1)])
+def test_a_parent_transform_is_honoured(app, head_file, head_estimate, make_shift, tolerance):
+    volume = app.load_volume([head_file], "Head")
+    parent = app.scene.AddNewNodeByClass("vtkMRMLTransformNode")
+    parent.SetAndObserveTransformToParent(make_shift())
     volume.SetAndObserveTransformNodeID(parent.GetID())
     origin = volume.GetOrigin()
 
     points = slicer.util.arrayFromModelPoints(MandibleSexLogic().estimate(volume).model)
 
     expected = head_estimate.surface.vertices.mean(0) * LPS_TO_RAS + [30, -20, 100]
-    assert points.mean(0) == pytest.approx(expected, abs=0.2)
+    assert points.mean(0) == pytest.approx(expected, abs=tolerance)
     assert volume.GetOrigin() == origin
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from inference_core.anatomy.jaw import SIDES, Jaw
+from inference_core.anatomy.measurements import ALONG_RAMUS
 from inference_core.anatomy.template import Region
 from inference_core.errors import InputError
 
@@ -15,6 +16,7 @@ MAX_STRETCH_RATIO = 1.36
 MAX_EXTRA_MM = 5.0
 MAX_MISFIT_MM = 2.0
 MIN_CONDYLE_WIDTH_MM = 10.0
+MIN_CONDYLE_HEIGHT_MM = 8.5  # above the notch
 # How far a region may lie from where the rest of the jaw puts it.
 MAX_DISPLACEMENT_MM = {
     Region.CONDYLE: 6.5,
@@ -62,7 +64,7 @@ def _damaged_regions(jaw: Jaw) -> list[str]:
             not len(found)
             or np.percentile(misfit[part], 90) > MAX_MISFIT_MM
             or np.percentile(displacement[part], 90) > MAX_DISPLACEMENT_MM[region]
-            or (region == Region.CONDYLE and np.ptp(found[:, 0]) < MIN_CONDYLE_WIDTH_MM)
+            or (region == Region.CONDYLE and _is_stump(jaw, side))
         )
 
     # No side is named: a loss on one side also pulls the fit away from the other.
@@ -71,3 +73,20 @@ def _damaged_regions(jaw: Jaw) -> list[str]:
         for region in MAX_DISPLACEMENT_MM
         if any(is_damaged(region, side) for side in SIDES.values())
     ]
+
+
+def _is_stump(jaw: Jaw, side: float) -> bool:
+    """The template settles well enough on a condyle that has lost its head, so its size is checked."""
+    condyle, coronoid = jaw.points_of(Region.CONDYLE, side), jaw.points_of(Region.CORONOID, side)
+    if np.ptp(condyle[:, 0]) < MIN_CONDYLE_WIDTH_MM:
+        return True
+    if not len(coronoid):
+        return False
+    upper = np.concatenate([condyle, coronoid, jaw.points_of(Region.RAMUS, side)])
+    backward = np.cross(ALONG_RAMUS, [1, 0, 0])
+    strips = np.floor(upper @ backward / 2)
+    first, last = (np.floor(part.mean(0) @ backward / 2) for part in (coronoid, condyle))
+    outline = [
+        (upper[strips == strip] @ ALONG_RAMUS).max() for strip in np.unique(strips) if first <= strip <= last
+    ]
+    return not outline or bool((condyle @ ALONG_RAMUS).max() - min(outline) < MIN_CONDYLE_HEIGHT_MM)

@@ -14,16 +14,18 @@ MILLIMETRES_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "um": 0.
 RECOGNISED_UNITS = ("mm", "m")
 JAW_WIDTH_MM = (45.0, 170.0)  # twice the median distance from the centre: about 90 in the mean shape
 REACH_MM = 150.0
-MAX_VOXEL_MM = 5.5
+MAX_PIXEL_MM = 2.5  # coarser grids lose the thin processes, and the jaw then leans female
+MAX_SLICE_MM = 5.5
 SPECK_MM2 = 100.0
 SPECK_MM3 = 20.0
 
 
 def jaw_from_mask(mask: sitk.Image) -> tuple[Jaw, list[str]]:
-    if max(mask.GetSpacing()) > MAX_VOXEL_MM:
+    _, pixel, thickness = sorted(mask.GetSpacing())
+    if pixel > MAX_PIXEL_MM or thickness > MAX_SLICE_MM:
         raise InputError(
-            f"Voxels of {max(mask.GetSpacing()):.1f} mm are too coarse to measure a mandible; "
-            f"the limit is {MAX_VOXEL_MM} mm. Use a finer reconstruction."
+            f"Pixels of {pixel:.1f} mm in slices of {thickness:.1f} mm are too coarse to measure a mandible; "
+            f"the limits are {MAX_PIXEL_MM} and {MAX_SLICE_MM} mm. Use a finer reconstruction."
         )
     speck_voxels = int(SPECK_MM3 / np.prod(mask.GetSpacing()))
     pieces = sitk.RelabelComponent(sitk.ConnectedComponent(crop_to_content(mask), True), speck_voxels) > 0
