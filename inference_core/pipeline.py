@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from trimesh import Trimesh
 
 from inference_core.anatomy.measurements import find_landmarks, measure
-from inference_core.anatomy.preparation import jaw_from_mask, jaw_from_mesh
+from inference_core.anatomy.preparation import check_resolution, jaw_from_mask, jaw_from_mesh
 from inference_core.errors import CheckWarning, InputError
 from inference_core.formats.specimens import Mask, Scan, Source, read_specimen
 from inference_core.methods.pointnet.model import METHOD, PointNetModel, load_model
@@ -41,12 +41,18 @@ def estimate(
     model = model if isinstance(model, PointNetModel) else load_model(model)
     specimen = read_specimen(source, label)
     warnings, segmenter_name = [model.caveat], None
+    mask = specimen.image if isinstance(specimen, Mask) else None
     if isinstance(specimen, Scan):
+        check_resolution(specimen.image)
         segmentation = _segment(specimen, segmenter, weights, False, progress)
         if segmentation.touches_edge:
             raise InputError(f"{CUT_BY_EDGE} Use a scan that holds the whole jaw, chin to condyles.")
         warnings += [*specimen.notes, *segmentation.notes]
-        specimen, segmenter_name = Mask(segmentation.mask), segmentation.segmenter
+        specimen, mask, segmenter_name = (
+            Mask(segmentation.fine_jaw),
+            segmentation.mask,
+            segmentation.segmenter,
+        )
 
     progress("Building the surface", 0)
     jaw, notes = (
@@ -69,7 +75,7 @@ def estimate(
         saliency=saliency,
         landmarks={name: jaw.from_frame(position) for name, position in landmarks.items()},
         to_anatomical_frame=jaw.registration.to_frame,
-        mask=specimen.image if isinstance(specimen, Mask) else None,
+        mask=mask,
     )
 
 

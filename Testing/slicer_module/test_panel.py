@@ -59,6 +59,7 @@ def wait_for_the_run(ui):
         shown.add(ui.progressBar.format)
         application.processEvents()
         time.sleep(0.02)
+    application.processEvents()
     return shown
 
 

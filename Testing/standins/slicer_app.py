@@ -76,7 +76,8 @@ class ThreeDView:
         camera.SetPosition(-0.75, 1.0, 0.2)
         camera.SetViewUp(0, 0, 1)
         self.renderer.ResetCamera()
-        camera.Zoom(1.55)
+        camera.Zoom(1.45)
+        camera.SetWindowCenter(0.3, -0.1)  # clear of the legend
         self.window.Render()
         capture = vtk.vtkWindowToImageFilter(input=self.window)
         capture.ReadFrontBufferOff()

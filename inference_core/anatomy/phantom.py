@@ -3,18 +3,16 @@
 import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
-from scipy.spatial.transform import Rotation
 from trimesh import Trimesh
 
 from inference_core.anatomy.surface import sample_surface
-from inference_core.anatomy.template import load_template
+from inference_core.anatomy.template import SUPINE_PITCH, load_template
 from inference_core.arrays import Flags
 from inference_core.formats.grids import AIR_HU
 
 SPACING_MM = 1.0
 ORIGIN = np.array([-110.0, -100.0, -100.0])
 SIZE = (221, 270, 280)
-CHIN_DOWN_DEGREES = 24
 SOFT_TISSUE_HU, MARROW_HU, CORTEX_HU, COUCH_HU = 40, 450, 1400, 250
 
 Triple = tuple[float, float, float]
@@ -23,8 +21,7 @@ Triple = tuple[float, float, float]
 def mean_jaw_in_head(scale: float = 1.0) -> Trimesh:
     """The phantom's true mandible."""
     mesh = load_template().mesh
-    pitch = Rotation.from_euler("x", CHIN_DOWN_DEGREES, degrees=True)
-    return Trimesh(pitch.apply(mesh.vertices * scale), mesh.faces, process=False)
+    return Trimesh(scale * mesh.vertices @ SUPINE_PITCH.T, mesh.faces, process=False)
 
 
 def synthetic_head(jaw: Trimesh | None = None) -> sitk.Image:

@@ -20,13 +20,17 @@ SPECK_MM2 = 100.0
 SPECK_MM3 = 20.0
 
 
-def jaw_from_mask(mask: sitk.Image) -> tuple[Jaw, list[str]]:
-    _, pixel, thickness = sorted(mask.GetSpacing())
+def check_resolution(image: sitk.Image) -> None:
+    _, pixel, thickness = sorted(image.GetSpacing())
     if pixel > MAX_PIXEL_MM or thickness > MAX_SLICE_MM:
         raise InputError(
             f"Pixels of {pixel:.1f} mm in slices of {thickness:.1f} mm are too coarse to measure a mandible; "
             f"the limits are {MAX_PIXEL_MM} and {MAX_SLICE_MM} mm. Use a finer reconstruction."
         )
+
+
+def jaw_from_mask(mask: sitk.Image) -> tuple[Jaw, list[str]]:
+    check_resolution(mask)
     speck_voxels = int(SPECK_MM3 / np.prod(mask.GetSpacing()))
     pieces = sitk.RelabelComponent(sitk.ConnectedComponent(crop_to_content(mask), True), speck_voxels) > 0
     if not sitk.GetArrayViewFromImage(pieces).any():

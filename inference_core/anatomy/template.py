@@ -9,6 +9,7 @@ from enum import IntEnum
 from functools import cache, cached_property
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 from trimesh import Trimesh
 
 from inference_core.arrays import Floats, Integers
@@ -16,6 +17,8 @@ from inference_core.formats.model_files import PRETRAINED, read_model_file
 
 TEMPLATE_FILE = PRETRAINED / "template.safetensors"
 MIRROR = np.array([-1.0, 1.0, 1.0])
+# From the frame to the usual pose in a scanner, chin down.
+SUPINE_PITCH = Rotation.from_euler("x", 24, degrees=True).as_matrix()
 
 
 class Region(IntEnum):

@@ -40,9 +40,11 @@ def bounds(image: sitk.Image) -> Floats:
 
 
 def crop_to_content(mask: sitk.Image) -> sitk.Image:
-    """The smallest box around the non-zero voxels, of which there must be some."""
+    """The smallest box around the non-zero voxels."""
     voxels = sitk.GetArrayViewFromImage(mask)
     z, y, x = (np.flatnonzero(voxels.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1)))
+    if not len(z):
+        raise InputError("The mask is empty: no mandible was found.")
     cropped: sitk.Image = mask[x[0] : x[-1] + 1, y[0] : y[-1] + 1, z[0] : z[-1] + 1]
     return cropped
 

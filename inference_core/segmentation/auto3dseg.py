@@ -82,7 +82,12 @@ def _build_network(checkpoint_bytes: bytes, labels_csv: str) -> Network:
 
 def parse_labels(labels_csv: str) -> tuple[dict[int, str], int]:
     """The structures' names by label, and the mandible's label: by its code, else by its name."""
-    rows = [row for row in csv.DictReader(io.StringIO(labels_csv), restval="") if row["LabelValue"].strip()]
+    table = csv.DictReader(io.StringIO(labels_csv), restval="")
+    if not {"LabelValue", "Name"} <= set(table.fieldnames or ()):
+        raise InputError(
+            "labels.csv lacks the columns LabelValue,Name. Use the file that came with the model."
+        )
+    rows = [row for row in table if row["LabelValue"].strip()]
     matches = [
         *(
             row

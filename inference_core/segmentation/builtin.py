@@ -6,9 +6,14 @@ import numpy as np
 import SimpleITK as sitk
 import torch
 
-from inference_core.formats.grids import AIR_HU, bounds, resample_box
+from inference_core.anatomy.registration import register
+from inference_core.anatomy.surface import mask_to_mesh, outer_surfaces
+from inference_core.anatomy.template import MIRROR, SUPINE_PITCH, load_template
+from inference_core.formats.grids import AIR_HU, bounds, crop_to_box, resample_box
 from inference_core.formats.model_files import PRETRAINED, read_model_file
+from inference_core.progress import Progress, silent
 from inference_core.segmentation.network import Network, build_module
+from inference_core.segmentation.runner import run_network
 
 BUILTIN_FILE = PRETRAINED / "segmenter.safetensors"
 BONE_HU = 175
@@ -24,12 +29,36 @@ def load_builtin() -> Network:
     return Network(file.metadata["name"], module, file.metadata["config"], {1: "Mandible"}, 1)
 
 
-def coarsen(scan: sitk.Image, network: Network) -> sitk.Image:
+def coarsen(scan: sitk.Image) -> sitk.Image:
     """The scan at the network's spacing, averaged rather than skipped, which keeps thin bone."""
-    spacing = np.array(network.config["resample_resolution"])
-    factors = np.rint(spacing.min() / np.array(scan.GetSpacing())).clip(1, scan.GetSize()).astype(int)
-    averaged = sitk.Clamp(sitk.BinShrink(scan, factors.tolist()), sitk.sitkFloat32, AIR_HU)
-    return resample_box(averaged, bounds(averaged), spacing, AIR_HU)
+    averaged = _average(scan)
+    return resample_box(averaged, bounds(averaged), _spacing(), AIR_HU)
+
+
+def redraw_upright(scan: sitk.Image, first_jaw: sitk.Image, progress: Progress) -> sitk.Image:
+    """The mandible's lead once more, with the jaw centred and posed as in training, and also mirrored.
+
+    The first pass draws a turned head's condyles millimetres short. This one hardly depends on the pose.
+    """
+    network = load_builtin()
+    surface = outer_surfaces(mask_to_mesh(first_jaw))[0]
+    from_frame = np.linalg.inv(register(surface, load_template()).to_frame)
+    upright, centre = from_frame[:3, :3] @ SUPINE_PITCH.T, from_frame[:3, 3]
+    half_window = (np.array(network.config["roi_size"]) - 1) * _spacing() / 2
+    reach = np.linalg.norm(half_window)
+    averaged = _average(crop_to_box(scan, np.array([centre - reach, centre + reach])))
+
+    leads = []
+    for axes in (upright, upright * MIRROR):
+        progress("Outlining the mandible", len(leads) / 2)
+        window = resample_box(averaged, centre @ axes + [-half_window, half_window], _spacing(), AIR_HU, axes)
+        posed = sitk.Image(window)
+        posed.SetDirection(np.eye(3).ravel().tolist())
+        lead = run_network(network, posed, bounds(posed), "", silent).mandible_lead
+        lead.CopyInformation(window)
+        leads.append(lead)
+    mean: sitk.Image = (leads[0] + sitk.Resample(leads[1], leads[0])) * 0.5
+    return mean
 
 
 def trim_to_bone(lead: sitk.Image, scan: sitk.Image) -> sitk.Image:
@@ -44,10 +73,19 @@ def trim_to_bone(lead: sitk.Image, scan: sitk.Image) -> sitk.Image:
         squaredDistance=False,
         useImageSpacing=True,
     )
-    core = (
-        sitk.Resample(depth, scan, defaultPixelValue=-1) > RIM_MM - 0.5
-    )  # depth is 0 on the outermost voxels
+    # The depth is 0 on the outermost voxels, half a voxel inside the boundary.
+    core = sitk.Resample(depth, scan, defaultPixelValue=-1) > RIM_MM - 0.5
     bone = (sitk.Resample(lead, scan, defaultPixelValue=-1) > 0) & (scan > BONE_HU)
     pieces = sitk.ConnectedComponent(sitk.BinaryFillhole(bone | core))
     trimmed: sitk.Image = sitk.RelabelComponent(pieces, int(MIN_PIECE_MM3 / np.prod(scan.GetSpacing()))) > 0
     return trimmed
+
+
+def _spacing() -> float:
+    return float(load_builtin().config["resample_resolution"][0])
+
+
+def _average(scan: sitk.Image) -> sitk.Image:
+    factors = np.rint(_spacing() / np.array(scan.GetSpacing())).clip(1, scan.GetSize()).astype(int)
+    averaged: sitk.Image = sitk.Clamp(sitk.BinShrink(scan, factors.tolist()), sitk.sitkFloat32, AIR_HU)
+    return averaged

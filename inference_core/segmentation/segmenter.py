@@ -8,18 +8,19 @@ from scipy import ndimage
 
 from inference_core.arrays import Floats
 from inference_core.errors import InputError
-from inference_core.formats.grids import bounds, crop_to_box, crop_to_content
+from inference_core.formats.grids import AIR_HU, bounds, crop_to_box, crop_to_content, resample_box
 from inference_core.formats.images import name_labels
 from inference_core.progress import Progress
-from inference_core.segmentation.builtin import coarsen, load_builtin, trim_to_bone
+from inference_core.segmentation.builtin import coarsen, load_builtin, redraw_upright, trim_to_bone
 from inference_core.segmentation.network import Network
-from inference_core.segmentation.runner import NOT_MANDIBLE, TISSUE_HU, Prediction, run_network
+from inference_core.segmentation.runner import NOT_MANDIBLE, TISSUE_HU, run_network
 
 MIN_JAW_ML = 10.0
 SPECK_ML = 0.2
 NOTEWORTHY_ML = 1.5
 FRAGMENT_GAP_MM = 8.0
 MARGIN_MM = 10.0
+THICK_SLICE_MM = 1.5
 HEAD_REACH_MM = 210.0  # from the jaw's centre to the farthest part of a large head
 MAX_SCAN_MM = (1200.0, 1200.0, 2600.0)
 
@@ -27,6 +28,7 @@ MAX_SCAN_MM = (1200.0, 1200.0, 2600.0)
 @dataclass(frozen=True)
 class Segmentation:
     mask: sitk.Image  # on the scan's grid, with named labels
+    fine_jaw: sitk.Image  # drawn between thick slices too, which would leave steps on the surface
     segmenter: str
     notes: tuple[str, ...]
     touches_edge: bool
@@ -39,19 +41,22 @@ def segment_scan(
     if np.any(extent > MAX_SCAN_MM):
         raise InputError(f"The scan spans {extent[-1]:.0f} mm, more than a body. Check its voxel spacing.")
     network = load_builtin()
-    coarse = coarsen(scan, network)
-    prediction = run_network(network, coarse, _tissue_box(coarse), "Finding the mandible", progress)
-    lead, notes = _isolate_jaw(prediction)
-
+    coarse = coarsen(scan)
+    lead, notes = _find_jaw(scan, coarse, progress)
     if auto3dseg is None:
-        jaw = trim_to_bone(lead, crop_to_box(scan, _jaw_box(lead)))
+        draw = trim_to_bone
     else:
         network, box = auto3dseg, _jaw_box(lead)
         if whole_head:
             box = _tissue_box(crop_to_box(coarse, _widened(np.tile(box.mean(0), (2, 1)), HEAD_REACH_MM)))
         prediction = run_network(network, scan, box, "Segmenting with Auto3DSeg", progress)
-        lead, notes = _isolate_jaw(prediction)
-        jaw = sitk.Resample(lead, crop_to_box(scan, _jaw_box(lead)), defaultPixelValue=NOT_MANDIBLE) > 0
+        lead, notes = _isolate_jaw(prediction.mandible_lead)
+        draw = _threshold
+
+    crop = crop_to_box(scan, _jaw_box(lead))
+    jaw = fine_jaw = draw(lead, crop)
+    if max(scan.GetSpacing()) > THICK_SLICE_MM:
+        fine_jaw = draw(lead, resample_box(crop, bounds(crop), 1.0, AIR_HU))
 
     mask = sitk.Image(scan.GetSize(), sitk.sitkUInt8)
     mask.CopyInformation(scan)
@@ -65,7 +70,26 @@ def segment_scan(
         others = sitk.ChangeLabel(others, {network.mandible_label: 0})
         mask = sitk.MaskNegated(others, mask, network.mandible_label)
     name_labels(mask, network.label_names if whole_head else {1: "Mandible"})
-    return Segmentation(mask, network.name, notes, touches_edge)
+    return Segmentation(mask, fine_jaw, network.name, notes, touches_edge)
+
+
+def _find_jaw(scan: sitk.Image, coarse: sitk.Image, progress: Progress) -> tuple[sitk.Image, tuple[str, ...]]:
+    first = run_network(load_builtin(), coarse, _tissue_box(coarse), "Finding the mandible", progress)
+    lead, notes = _isolate_jaw(first.mandible_lead)
+    redrawn = redraw_upright(scan, lead > 0, progress)
+    if _millilitres(redrawn) < 0.85 * _millilitres(lead):  # a fragment, whose pose was misjudged
+        return lead, notes
+    lead, later_notes = _isolate_jaw(redrawn)
+    return lead, notes or later_notes
+
+
+def _threshold(lead: sitk.Image, scan: sitk.Image) -> sitk.Image:
+    jaw: sitk.Image = sitk.Resample(lead, scan, defaultPixelValue=NOT_MANDIBLE) > 0
+    return jaw
+
+
+def _millilitres(lead: sitk.Image) -> float:
+    return float((sitk.GetArrayViewFromImage(lead) > 0).sum() * np.prod(lead.GetSpacing()) / 1000)
 
 
 def _widened(box: Floats, margin: float = MARGIN_MM) -> Floats:
@@ -81,22 +105,20 @@ def _tissue_box(coarse: sitk.Image) -> Floats:
     tissue = coarse > TISSUE_HU
     solid = sitk.GetImageFromArray(ndimage.minimum_filter(sitk.GetArrayViewFromImage(tissue), 5))
     solid.CopyInformation(coarse)
-    return (
-        _widened(bounds(crop_to_content(solid)))
-        if sitk.GetArrayViewFromImage(solid).any()
-        else bounds(coarse)
-    )
+    if not sitk.GetArrayViewFromImage(solid).any():
+        return bounds(coarse)
+    return _widened(bounds(crop_to_content(solid)))
 
 
-def _isolate_jaw(prediction: Prediction) -> tuple[sitk.Image, tuple[str, ...]]:
+def _isolate_jaw(image: sitk.Image) -> tuple[sitk.Image, tuple[str, ...]]:
     """The mandible's lead with all but the largest piece and the fragments next to it wiped out."""
-    image = prediction.mandible_lead
     lead, spacing = sitk.GetArrayFromImage(image), np.array(image.GetSpacing())[::-1]
     pieces, _ = ndimage.label(lead > 0, np.ones((3, 3, 3)))
     millilitres = np.bincount(pieces[pieces > 0], minlength=1) * spacing.prod() / 1000
     if millilitres.max() < MIN_JAW_ML:
         raise InputError(
-            "No mandible was found in the scan. It must be a CT that holds the whole jaw, chin to condyles."
+            "No mandible was found in the scan. It must be a CT that holds the whole jaw, chin to condyles, "
+            "of a head that lies roughly face up."
         )
     reach = 2 * np.ceil(FRAGMENT_GAP_MM / spacing).astype(int) + 1
     neighbours = np.unique(pieces[ndimage.maximum_filter(pieces == millilitres.argmax(), reach)])

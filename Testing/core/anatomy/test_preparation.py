@@ -5,7 +5,7 @@ import SimpleITK as sitk
 import trimesh
 
 from inference_core import InputError
-from inference_core.anatomy.measurements import find_landmarks, measure
+from inference_core.anatomy.measurements import ALONG_RAMUS, find_landmarks, measure
 from inference_core.anatomy.preparation import jaw_from_mask, jaw_from_mesh
 from inference_core.anatomy.template import load_template
 from inference_core.formats.meshes import read_mesh
@@ -50,6 +50,22 @@ def without(mesh, dropped):
 def test_what_is_not_a_whole_adult_jaw_is_refused(mean_jaw, make, cause):
     with pytest.raises(InputError, match=cause):
         jaw_from_mesh(make(mean_jaw), None)
+
+
+def test_a_coarse_grid_is_refused():
+    mask = sitk.Image([30, 30, 30], sitk.sitkUInt8) + 1
+    mask.SetSpacing([4, 4, 3])
+    with pytest.raises(InputError, match="too coarse"):
+        jaw_from_mask(mask)
+
+
+def test_condyles_worn_to_closed_stumps_are_refused():
+    mesh = load_template().mesh.copy()
+    heights = mesh.vertices @ ALONG_RAMUS
+    excess = (heights - heights.max() + 11).clip(0) * (mesh.vertices[:, 1] > mesh.bounds[1, 1] - 22)
+    mesh.vertices -= np.outer(excess, ALONG_RAMUS)
+    with pytest.raises(InputError, match="at: condyle"):
+        jaw_from_mesh(mesh, None)
 
 
 @pytest.mark.parametrize("name", ["dynjaw_jaw", "dynjaw_jawReconLeft"])

@@ -1,0 +1,78 @@
+cmake_minimum_required(VERSION 3.28.0...3.28.0 FATAL_ERROR)
+
+project(MandibleSex)
+
+set(EXTENSION_CONTRIBUTORS "The MandibleSex developers")
+set(EXTENSION_DESCRIPTION "Estimates sex from the mandible in a head CT, and shows the saliency on the bone.")
+set(EXTENSION_DEPENDS "PyTorch")
+
+find_package(Slicer REQUIRED)
+include(${Slicer_USE_FILE})
+
+add_subdirectory(MandibleSex)
+
+# These need a call of their own: listed by the module as ../inference_core, they build but do not install.
+slicerMacroBuildScriptedModule(
+  NAME MandibleSexCore
+  SCRIPTS
+    inference_core/__init__.py
+    inference_core/__main__.py
+    inference_core/anatomy/__init__.py
+    inference_core/anatomy/completeness.py
+    inference_core/anatomy/jaw.py
+    inference_core/anatomy/measurements.py
+    inference_core/anatomy/phantom.py
+    inference_core/anatomy/preparation.py
+    inference_core/anatomy/registration.py
+    inference_core/anatomy/surface.py
+    inference_core/anatomy/template.py
+    inference_core/app/__init__.py
+    inference_core/app/cli.py
+    inference_core/app/runs.py
+    inference_core/app/terminal.py
+    inference_core/arrays.py
+    inference_core/device.py
+    inference_core/errors.py
+    inference_core/formats/__init__.py
+    inference_core/formats/dicom.py
+    inference_core/formats/grids.py
+    inference_core/formats/images.py
+    inference_core/formats/landmarks.py
+    inference_core/formats/meshes.py
+    inference_core/formats/model_files.py
+    inference_core/formats/specimens.py
+    inference_core/methods/__init__.py
+    inference_core/methods/pointnet/__init__.py
+    inference_core/methods/pointnet/classifier.py
+    inference_core/methods/pointnet/encoder.py
+    inference_core/methods/pointnet/model.py
+    inference_core/methods/pointnet/saliency.py
+    inference_core/methods/verdict.py
+    inference_core/pipeline.py
+    inference_core/progress.py
+    inference_core/report/__init__.py
+    inference_core/report/output_folder.py
+    inference_core/report/picture.py
+    inference_core/report/presentation.py
+    inference_core/results.py
+    inference_core/segmentation/__init__.py
+    inference_core/segmentation/auto3dseg.py
+    inference_core/segmentation/auto3dseg_store.py
+    inference_core/segmentation/builtin.py
+    inference_core/segmentation/network.py
+    inference_core/segmentation/runner.py
+    inference_core/segmentation/segmenter.py
+    inference_core/study/__init__.py
+    inference_core/study/metrics.py
+  RESOURCES
+    inference_core/pretrained/README.md
+    inference_core/pretrained/pointnet.safetensors
+    inference_core/pretrained/segmenter.safetensors
+    inference_core/pretrained/template.safetensors
+    Resources/Icons/MandibleSex.png
+    Resources/UI/MandibleSex.ui
+    pyproject.toml
+  )
+
+include(${Slicer_EXTENSION_GENERATE_CONFIG})
+include(${Slicer_EXTENSION_CPACK})
