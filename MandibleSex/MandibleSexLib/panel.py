@@ -14,7 +14,7 @@ from MandibleSexLib import RESOURCES
 from MandibleSexLib.dependencies import install_dependencies
 from MandibleSexLib.logic import POLL_SECONDS, Job, MandibleSexLogic
 
-SEGMENTERS = {"auto3dseg": "Auto3DSeg Whole Head", "builtin": "Built-in (quick, less precise)"}
+SEGMENTERS = {"auto3dseg": "Auto3DSeg Whole Head", "builtin": "Built-in (quick, no download)"}
 DOWNLOAD_QUESTION = (
     f"Auto3DSeg needs a download of {auto3dseg_store.DOWNLOAD_MB} MB from GitHub, and takes several minutes "
     "a scan without an NVIDIA graphics card. The scan never leaves this computer.\n\n"

@@ -121,4 +121,5 @@ def _show_saliency(model: slicer.vtkMRMLModelNode) -> None:
     legend = slicer.modules.colors.logic().AddDefaultColorLegendDisplayNode(model)
     legend.SetTitleText("Saliency")
     legend.SetLabelFormat("%.2f")
+    legend.SetSize(0.1, 0.35)
     legend.SetVisibility(True)

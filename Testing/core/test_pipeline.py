@@ -121,3 +121,11 @@ def test_a_turned_head_measures_the_same(data, dicom_estimate):
     turned = inference_core.estimate(scan)
     assert turned.measurements == pytest.approx(dicom_estimate.measurements, abs=2.5)
     assert turned.p_female == pytest.approx(dicom_estimate.p_female, abs=0.05)
+
+
+def test_thick_slices_leave_no_steps_on_the_surface(head):
+    estimate = inference_core.estimate(sitk.BinShrink(head, [1, 1, 3]))
+    from_its_mask = inference_core.estimate(estimate.mask)
+    roughness = [np.mean(result.surface.face_adjacency_angles) for result in (estimate, from_its_mask)]
+    assert roughness[0] < roughness[1]
+    assert estimate.p_female == pytest.approx(from_its_mask.p_female, abs=0.05)
