@@ -48,11 +48,8 @@ def estimate(
         if segmentation.touches_edge:
             raise InputError(f"{CUT_BY_EDGE} Use a scan that holds the whole jaw, chin to condyles.")
         warnings += [*specimen.notes, *segmentation.notes]
-        specimen, mask, segmenter_name = (
-            Mask(segmentation.fine_jaw),
-            segmentation.mask,
-            segmentation.segmenter,
-        )
+        mask, segmenter_name = segmentation.mask, segmentation.segmenter
+        specimen = Mask(segmentation.fine_jaw)
 
     progress("Building the surface", 0)
     jaw, notes = (

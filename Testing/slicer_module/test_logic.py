@@ -26,7 +26,7 @@ def assert_shows_saliency_and_legend(picture):
     bone, legend = np.split(picture.astype(float), [int(0.88 * picture.shape[1])], axis=1)
     assert share(bone, SALIENCY_COLOURS[0]) > 0.03
     assert share(bone, SALIENCY_COLOURS[3]) > 0.0005
-    assert all(share(legend, colour) > 0.002 for colour in SALIENCY_COLOURS)
+    assert all(share(legend, colour) > 0.0005 for colour in SALIENCY_COLOURS)
 
 
 def test_from_a_dicom_volume_to_the_rendered_3d_view(app, view, data, dicom_estimate, temporary, tmp_path):

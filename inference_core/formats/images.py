@@ -6,7 +6,6 @@ import re
 import zlib
 from collections.abc import Mapping
 from io import BufferedIOBase
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +48,7 @@ def read_image(path: Path, suffix: str) -> sitk.Image:
 def _nrrd_states_spacing(path: Path) -> bool:
     """ITK assumes 1 mm without saying so."""
     with path.open("rb") as file:
-        header = b"".join(takewhile(lambda line: line.strip(), file))
+        header = b"".join(iter(lambda: file.readline().strip() + b"\n", b"\n"))  # up to the blank line
     return bool(re.search(rb"(?im)^(space ?directions:|spacings: *[-\d.])", header))
 
 

@@ -48,7 +48,7 @@ def redraw_upright(scan: sitk.Image, first_jaw: sitk.Image, progress: Progress) 
     reach = np.linalg.norm(half_window)
     averaged = _average(crop_to_box(scan, np.array([centre - reach, centre + reach])))
 
-    leads = []
+    leads: list[sitk.Image] = []
     for axes in (upright, upright * MIRROR):
         progress("Outlining the mandible", len(leads) / 2)
         window = resample_box(averaged, centre @ axes + [-half_window, half_window], _spacing(), AIR_HU, axes)

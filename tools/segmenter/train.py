@@ -1,5 +1,7 @@
 """Rebuild `pretrained/segmenter.safetensors`. A stopped run resumes from its checkpoint."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch.nn import functional
@@ -45,7 +47,7 @@ def main() -> None:
     module = build_module(CONFIG).to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
     optimizer = torch.optim.AdamW(module.parameters(), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, total_steps=STEPS, pct_start=0.05)
-    stateful = (module, optimizer, schedule)
+    stateful: tuple[Any, ...] = (module, optimizer, schedule)
     checkpoint = CHECKPOINTS / "segmenter.pt"
     CHECKPOINTS.mkdir(parents=True, exist_ok=True)
     if checkpoint.exists():
