@@ -8,7 +8,7 @@ import slicer.util
 from MandibleSexLib import ROOT
 
 
-def install_dependencies(ask: bool = True) -> bool:
+def install_dependencies() -> bool:
     """True once everything is installed, False if the user declines."""
     missing = {
         requirement.name: requirement
@@ -22,7 +22,7 @@ def install_dependencies(ask: bool = True) -> bool:
         f"Mandible Sex needs these Python packages: {', '.join(missing)}.\n\n"
         "Download them and install them into Slicer? This can take several minutes and gigabytes."
     )
-    if ask and not slicer.util.confirmOkCancelDisplay(question):
+    if not slicer.util.confirmOkCancelDisplay(question):
         return False
     if "torch" in missing and importlib.util.find_spec("PyTorchUtils"):
         import PyTorchUtils  # chooses the build that fits the graphics driver

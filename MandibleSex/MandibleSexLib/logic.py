@@ -37,7 +37,7 @@ class Job:
             if record["status"] == "refused":
                 raise InputError(record["reason"])
             folder = Path(record.pop("folder"))
-            return add_result(self._name, record, folder)
+            return add_result(record, folder)
 
     def stop(self) -> None:
         self.worker.kill()

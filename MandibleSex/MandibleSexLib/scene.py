@@ -49,13 +49,13 @@ def export_volume(volume: slicer.vtkMRMLScalarVolumeNode, path: Path) -> None:
         raise OSError(f"Cannot write the volume to {path.parent}. The disk may be full.")
 
 
-def add_result(name: str, record: Mapping[str, Any], folder: Path) -> Result:
+def add_result(record: Mapping[str, Any], folder: Path) -> Result:
     """A failure leaves the scene as it was."""
     segmentation, model = slicer.vtkMRMLSegmentationNode(), slicer.vtkMRMLModelNode()
     table = _make_table(record)
     nodes = {"mandible": segmentation, "saliency": model, "sex estimate": table}
     for kind, node in nodes.items():
-        node.SetName(slicer.mrmlScene.GenerateUniqueName(f"{name} {kind}"))
+        node.SetName(slicer.mrmlScene.GenerateUniqueName(f"{record['input']} {kind}"))
         slicer.mrmlScene.AddNode(node)
     try:
         _read(model, slicer.vtkMRMLModelStorageNode(), folder / "surface.vtk")

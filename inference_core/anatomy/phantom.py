@@ -18,15 +18,14 @@ SOFT_TISSUE_HU, MARROW_HU, CORTEX_HU, COUCH_HU = 40, 450, 1400, 250
 Triple = tuple[float, float, float]
 
 
-def mean_jaw_in_head(scale: float = 1.0) -> Trimesh:
+def mean_jaw_in_head() -> Trimesh:
     """The phantom's true mandible."""
     mesh = load_template().mesh
-    return Trimesh(scale * mesh.vertices @ SUPINE_PITCH.T, mesh.faces, process=False)
+    return Trimesh(mesh.vertices @ SUPINE_PITCH.T, mesh.faces, process=False)
 
 
-def synthetic_head(jaw: Trimesh | None = None) -> sitk.Image:
+def synthetic_head() -> sitk.Image:
     """Head, neck and couch in Hounsfield units, LPS."""
-    jaw = mean_jaw_in_head() if jaw is None else jaw
     rng = np.random.default_rng(0)
     voxels = np.full(SIZE, AIR_HU, np.float32)
 
@@ -58,7 +57,7 @@ def synthetic_head(jaw: Trimesh | None = None) -> sitk.Image:
         paint(MARROW_HU + 200, (0, 62, level), (22, 20, 7))  # vertebra
         paint(SOFT_TISSUE_HU, (0, 67, level), (10, 7, 12))
 
-    bone = _solid(jaw, rng)
+    bone = _solid(mean_jaw_in_head(), rng)
     voxels[bone] = CORTEX_HU
     voxels[ndimage.minimum_filter(bone, 5)] = MARROW_HU
     voxels = ndimage.gaussian_filter(voxels, 0.7) + 15 * rng.standard_normal(SIZE, np.float32)

@@ -9,7 +9,7 @@ from trimesh import Trimesh, graph, smoothing
 
 from inference_core.arrays import Flags, Floats, Integers
 from inference_core.errors import InputError
-from inference_core.formats.grids import corners, crop_to_content, index_to_physical, resample_box
+from inference_core.formats.grids import bounds, crop_to_content, index_to_physical, resample_box
 
 WRAP_VOXEL_MM = 1.0
 WRAP_RADIUS_MM = 1.6  # bridges foramina, cracks and seams up to twice this width
@@ -37,9 +37,8 @@ def mask_to_mesh(mask: sitk.Image) -> Trimesh:
     spacing = np.array(mask.GetSpacing())
     # The mask's own axes, so that the blur follows its slices; QR squares up a sheared grid.
     axes = np.linalg.qr(np.reshape(mask.GetDirection(), (3, 3)))[0]
-    along_axes = corners(cropped) @ axes
     step = float(np.clip(spacing.min(), 0.6, 1.0))
-    fine = resample_box(cropped, np.array([along_axes.min(0), along_axes.max(0)]), step, 0, axes)
+    fine = resample_box(cropped, bounds(cropped, axes), step, 0, axes)
     occupancy = ndimage.gaussian_filter(sitk.GetArrayFromImage(fine).T, 0.35 * spacing.clip(1.5, 3) / step)
     if occupancy.max() <= 0.5:
         raise InputError("The mask holds only specks. Give a mask of the whole mandible.")

@@ -13,7 +13,7 @@ from pydicom.errors import InvalidDicomError
 
 from inference_core.arrays import Floats
 from inference_core.errors import InputError
-from inference_core.formats.grids import AIR_HU, check_voxel_count, corners, resample_box
+from inference_core.formats.grids import AIR_HU, bounds, check_voxel_count, resample_box
 
 MIN_SLICES = 8
 MAX_GAP_MM = 8.0
@@ -142,9 +142,8 @@ def _assemble(series: _Series, slices: _Slices) -> tuple[sitk.Image, list[str]]:
     image.SetDirection(np.column_stack([axes[:, :2], step / np.linalg.norm(step)]).ravel().tolist())
     if np.abs((positions[-1] - positions[0]) @ axes[:, :2]).max() > POSITION_TOLERANCE_MM:
         # Gantry tilt shears the grid, which NIfTI and many viewers cannot hold.
-        extent = corners(image) @ axes
         spacing = [*image.GetSpacing()[:2], step @ axes[:, 2]]
-        image = resample_box(image, np.array([extent.min(0), extent.max(0)]), spacing, AIR_HU, axes)
+        image = resample_box(image, bounds(image, axes), spacing, AIR_HU, axes)
     return image, notes
 
 

@@ -28,15 +28,24 @@ def index_to_physical(image: sitk.Image, indices: ArrayLike) -> Floats:
     return np.asarray(np.asarray(indices) @ axes.T + image.GetOrigin())
 
 
-def corners(image: sitk.Image) -> Floats:
-    """The centres of the eight corner voxels."""
-    return index_to_physical(image, list(product(*[(0, size - 1) for size in image.GetSize()])))
-
-
-def bounds(image: sitk.Image) -> Floats:
-    """(2, 3): the lowest and highest position along each patient axis."""
-    positions = corners(image)
+def bounds(image: sitk.Image, axes: Floats | None = None) -> Floats:
+    """(2, 3): the lowest and highest voxel centre along the columns of `axes` (default: LPS)."""
+    corners = index_to_physical(image, list(product(*[(0, size - 1) for size in image.GetSize()])))
+    positions = corners if axes is None else corners @ axes
     return np.array([positions.min(0), positions.max(0)])
+
+
+def box_around(place: Floats, margin: float | Floats) -> Floats:
+    """The (2, 3) box that reaches `margin` beyond a point or a box."""
+    low, high = np.broadcast_to(place, (2, 3))
+    return np.array([low - margin, high + margin])
+
+
+def image_like(grid: sitk.Image, voxels: np.ndarray) -> sitk.Image:
+    """`voxels` (z, y, x) in the place of `grid`."""
+    image = sitk.GetImageFromArray(voxels)
+    image.CopyInformation(grid)
+    return image
 
 
 def crop_to_content(mask: sitk.Image) -> sitk.Image:

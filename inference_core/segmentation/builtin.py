@@ -6,14 +6,14 @@ import numpy as np
 import SimpleITK as sitk
 import torch
 
-from inference_core.anatomy.registration import register
+from inference_core.anatomy.jaw import align_jaw
 from inference_core.anatomy.surface import mask_to_mesh, outer_surfaces
-from inference_core.anatomy.template import MIRROR, SUPINE_PITCH, load_template
-from inference_core.formats.grids import AIR_HU, bounds, crop_to_box, resample_box
+from inference_core.anatomy.template import MIRROR, SUPINE_PITCH
+from inference_core.formats.grids import AIR_HU, bounds, box_around, crop_to_box, resample_box
 from inference_core.formats.model_files import PRETRAINED, read_model_file
 from inference_core.progress import Progress, silent
 from inference_core.segmentation.network import Network, build_module
-from inference_core.segmentation.runner import run_network
+from inference_core.segmentation.runner import draw_jaw, run_network
 
 BUILTIN_FILE = PRETRAINED / "segmenter.safetensors"
 BONE_HU = 175
@@ -42,16 +42,15 @@ def redraw_upright(scan: sitk.Image, first_jaw: sitk.Image, progress: Progress) 
     """
     network = load_builtin()
     surface = outer_surfaces(mask_to_mesh(first_jaw))[0]
-    from_frame = np.linalg.inv(register(surface, load_template()).to_frame)
+    from_frame = np.linalg.inv(align_jaw(surface).registration.to_frame)
     upright, centre = from_frame[:3, :3] @ SUPINE_PITCH.T, from_frame[:3, 3]
     half_window = (np.array(network.config["roi_size"]) - 1) * _spacing() / 2
-    reach = np.linalg.norm(half_window)
-    averaged = _average(crop_to_box(scan, np.array([centre - reach, centre + reach])))
+    averaged = _average(crop_to_box(scan, box_around(centre, float(np.linalg.norm(half_window)))))
 
     leads: list[sitk.Image] = []
     for axes in (upright, upright * MIRROR):
         progress("Outlining the mandible", len(leads) / 2)
-        window = resample_box(averaged, centre @ axes + [-half_window, half_window], _spacing(), AIR_HU, axes)
+        window = resample_box(averaged, box_around(centre @ axes, half_window), _spacing(), AIR_HU, axes)
         posed = sitk.Image(window)
         posed.SetDirection(np.eye(3).ravel().tolist())
         lead = run_network(network, posed, bounds(posed), "", silent).mandible_lead
@@ -75,7 +74,7 @@ def trim_to_bone(lead: sitk.Image, scan: sitk.Image) -> sitk.Image:
     )
     # The depth is 0 on the outermost voxels, half a voxel inside the boundary.
     core = sitk.Resample(depth, scan, defaultPixelValue=-1) > RIM_MM - 0.5
-    bone = (sitk.Resample(lead, scan, defaultPixelValue=-1) > 0) & (scan > BONE_HU)
+    bone = draw_jaw(lead, scan) & (scan > BONE_HU)
     pieces = sitk.ConnectedComponent(sitk.BinaryFillhole(bone | core))
     trimmed: sitk.Image = sitk.RelabelComponent(pieces, int(MIN_PIECE_MM3 / np.prod(scan.GetSpacing()))) > 0
     return trimmed

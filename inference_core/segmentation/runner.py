@@ -13,7 +13,7 @@ from torch import Tensor
 
 from inference_core.arrays import Floats
 from inference_core.device import best_device
-from inference_core.formats.grids import AIR_HU, bounds, crop_to_box, resample_box
+from inference_core.formats.grids import AIR_HU, bounds, crop_to_box, image_like, resample_box
 from inference_core.progress import Progress
 from inference_core.segmentation.network import Network, normalize
 
@@ -44,10 +44,13 @@ def run_network(
         mandible = logits[network.mandible_label].clone()
         logits[network.mandible_label] = -torch.inf
         lead[depth] = (mandible - logits.amax(0)).nan_to_num(NOT_MANDIBLE).T.cpu().numpy()
-    images = [sitk.GetImageFromArray(array) for array in (labels, lead)]
-    for image in images:
-        image.CopyInformation(prepared)
-    return Prediction(*images)
+    return Prediction(image_like(prepared, labels), image_like(prepared, lead))
+
+
+def draw_jaw(lead: sitk.Image, scan: sitk.Image) -> sitk.Image:
+    """Where the mandible leads, as 1 on 0 on the grid of `scan`."""
+    jaw: sitk.Image = sitk.Resample(lead, scan, defaultPixelValue=NOT_MANDIBLE) > 0
+    return jaw
 
 
 def _prepare(network: Network, scan: sitk.Image, box: Floats) -> sitk.Image:
@@ -66,8 +69,7 @@ def _prepare(network: Network, scan: sitk.Image, box: Floats) -> sitk.Image:
 
     crop = crop_to_box(scan, grid)
     hounsfield = torch.from_numpy(sitk.GetArrayFromImage(crop).astype(np.float32))
-    normalized = sitk.GetImageFromArray(normalize(hounsfield, config).numpy())
-    normalized.CopyInformation(crop)
+    normalized = image_like(crop, normalize(hounsfield, config).numpy())
     axes = _RAS_AXES if config.get("orientation_ras", False) else np.eye(3)
     air = float(normalize(torch.tensor(AIR_HU), config))
     return resample_box(normalized, np.sort(grid @ axes, 0), spacing, air, axes)

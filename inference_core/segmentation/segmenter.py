@@ -8,12 +8,20 @@ from scipy import ndimage
 
 from inference_core.arrays import Floats
 from inference_core.errors import InputError
-from inference_core.formats.grids import AIR_HU, bounds, crop_to_box, crop_to_content, resample_box
+from inference_core.formats.grids import (
+    AIR_HU,
+    bounds,
+    box_around,
+    crop_to_box,
+    crop_to_content,
+    image_like,
+    resample_box,
+)
 from inference_core.formats.images import name_labels
 from inference_core.progress import Progress
 from inference_core.segmentation.builtin import coarsen, load_builtin, redraw_upright, trim_to_bone
 from inference_core.segmentation.network import Network
-from inference_core.segmentation.runner import NOT_MANDIBLE, TISSUE_HU, run_network
+from inference_core.segmentation.runner import NOT_MANDIBLE, TISSUE_HU, draw_jaw, run_network
 
 MIN_JAW_ML = 10.0
 SPECK_ML = 0.2
@@ -48,10 +56,10 @@ def segment_scan(
     else:
         network, box = auto3dseg, _jaw_box(lead)
         if whole_head:
-            box = _tissue_box(crop_to_box(coarse, _widened(np.tile(box.mean(0), (2, 1)), HEAD_REACH_MM)))
+            box = _tissue_box(crop_to_box(coarse, box_around(box.mean(0), HEAD_REACH_MM)))
         prediction = run_network(network, scan, box, "Segmenting with Auto3DSeg", progress)
         lead, notes = _isolate_jaw(prediction.mandible_lead)
-        draw = _threshold
+        draw = draw_jaw
 
     crop = crop_to_box(scan, _jaw_box(lead))
     jaw = fine_jaw = draw(lead, crop)
@@ -83,31 +91,21 @@ def _find_jaw(scan: sitk.Image, coarse: sitk.Image, progress: Progress) -> tuple
     return lead, notes or later_notes
 
 
-def _threshold(lead: sitk.Image, scan: sitk.Image) -> sitk.Image:
-    jaw: sitk.Image = sitk.Resample(lead, scan, defaultPixelValue=NOT_MANDIBLE) > 0
-    return jaw
-
-
 def _millilitres(lead: sitk.Image) -> float:
     return float((sitk.GetArrayViewFromImage(lead) > 0).sum() * np.prod(lead.GetSpacing()) / 1000)
 
 
-def _widened(box: Floats, margin: float = MARGIN_MM) -> Floats:
-    return np.array([box[0] - margin, box[1] + margin])
-
-
 def _jaw_box(lead: sitk.Image) -> Floats:
-    return _widened(bounds(crop_to_content(lead > 0)))
+    return box_around(bounds(crop_to_content(lead > 0)), MARGIN_MM)
 
 
 def _tissue_box(coarse: sitk.Image) -> Floats:
     """Around the bodies in the scan: erosion removes the couch's thin walls, masks and wires."""
     tissue = coarse > TISSUE_HU
-    solid = sitk.GetImageFromArray(ndimage.minimum_filter(sitk.GetArrayViewFromImage(tissue), 5))
-    solid.CopyInformation(coarse)
+    solid = image_like(coarse, ndimage.minimum_filter(sitk.GetArrayViewFromImage(tissue), 5))
     if not sitk.GetArrayViewFromImage(solid).any():
         return bounds(coarse)
-    return _widened(bounds(crop_to_content(solid)))
+    return box_around(bounds(crop_to_content(solid)), MARGIN_MM)
 
 
 def _isolate_jaw(image: sitk.Image) -> tuple[sitk.Image, tuple[str, ...]]:
@@ -124,8 +122,7 @@ def _isolate_jaw(image: sitk.Image) -> tuple[sitk.Image, tuple[str, ...]]:
     neighbours = np.unique(pieces[ndimage.maximum_filter(pieces == millilitres.argmax(), reach)])
     kept = np.isin(np.arange(len(millilitres)), neighbours) & (millilitres >= SPECK_ML)
     lead[(pieces > 0) & ~kept[pieces]] = NOT_MANDIBLE
-    isolated = sitk.GetImageFromArray(lead)
-    isolated.CopyInformation(image)
+    isolated = image_like(image, lead)
     left_out = millilitres[~kept & (millilitres >= NOTEWORTHY_ML)]
     if not len(left_out):
         return isolated, ()
