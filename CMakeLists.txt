@@ -34,12 +34,17 @@ slicerMacroBuildScriptedModule(
     inference_core/device.py
     inference_core/errors.py
     inference_core/formats/__init__.py
-    inference_core/formats/dicom.py
+    inference_core/formats/dicom/__init__.py
+    inference_core/formats/dicom/files.py
+    inference_core/formats/dicom/frames.py
+    inference_core/formats/dicom/series.py
+    inference_core/formats/dicom/volume.py
     inference_core/formats/grids.py
     inference_core/formats/images.py
     inference_core/formats/landmarks.py
     inference_core/formats/meshes.py
     inference_core/formats/model_files.py
+    inference_core/formats/scans.py
     inference_core/formats/specimens.py
     inference_core/methods/__init__.py
     inference_core/methods/pointnet/__init__.py
@@ -57,17 +62,25 @@ slicerMacroBuildScriptedModule(
     inference_core/results.py
     inference_core/segmentation/__init__.py
     inference_core/segmentation/auto3dseg.py
+    inference_core/segmentation/auto3dseg_run.py
     inference_core/segmentation/auto3dseg_store.py
     inference_core/segmentation/builtin.py
+    inference_core/segmentation/calibration.py
+    inference_core/segmentation/coverage.py
     inference_core/segmentation/network.py
+    inference_core/segmentation/outliner.py
+    inference_core/segmentation/pieces.py
+    inference_core/segmentation/refiner.py
     inference_core/segmentation/runner.py
     inference_core/segmentation/segmenter.py
     inference_core/study/__init__.py
     inference_core/study/metrics.py
   RESOURCES
     inference_core/pretrained/README.md
+    inference_core/pretrained/locator.safetensors
+    inference_core/pretrained/outliner.safetensors
     inference_core/pretrained/pointnet.safetensors
-    inference_core/pretrained/segmenter.safetensors
+    inference_core/pretrained/refiner.safetensors
     inference_core/pretrained/template.safetensors
     Resources/Icons/MandibleSex.png
     Resources/UI/MandibleSex.ui

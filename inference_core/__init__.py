@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from inference_core.errors import CheckWarning, InputError
 
 if TYPE_CHECKING:
+    from inference_core.formats.specimens import find_specimens
     from inference_core.methods.pointnet.model import load_model
     from inference_core.pipeline import estimate, segment
     from inference_core.results import Estimate
@@ -18,6 +19,7 @@ __all__ = [
     "InputError",
     "download_auto3dseg",
     "estimate",
+    "find_specimens",
     "load_model",
     "segment",
 ]
@@ -26,6 +28,7 @@ _HOMES = {
     "Estimate": "results",
     "download_auto3dseg": "segmentation.auto3dseg_store",
     "estimate": "pipeline",
+    "find_specimens": "formats.specimens",
     "load_model": "methods.pointnet.model",
     "segment": "pipeline",
 }

@@ -8,9 +8,10 @@ import SimpleITK as sitk
 from trimesh import Trimesh
 
 from inference_core.anatomy.measurements import find_landmarks, measure
-from inference_core.anatomy.preparation import check_resolution, jaw_from_mask, jaw_from_mesh
+from inference_core.anatomy.preparation import jaw_from_mask, jaw_from_mesh
 from inference_core.errors import CheckWarning, InputError
-from inference_core.formats.specimens import Mask, Scan, Source, read_specimen
+from inference_core.formats.scans import Scans
+from inference_core.formats.specimens import Mask, Source, read_specimen
 from inference_core.methods.pointnet.model import METHOD, PointNetModel, load_model
 from inference_core.progress import Progress, silent
 from inference_core.results import Estimate
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from inference_core.segmentation.segmenter import Segmentation
 
 SegmenterName = Literal["builtin", "auto3dseg"]
-CUT_BY_EDGE = "The mandible touches the edge of the scan, so part of it is missing."
 ATYPICAL = "The jaw is unlike both sexes of the reference sample, so no call is made."
 
 
@@ -31,23 +31,22 @@ def estimate(
     weights: str | Path | None = None,
     units: str | None = None,
     label: int | None = None,
+    series: str | int | None = None,
     progress: Progress = silent,
 ) -> Estimate:
     """Estimate sex from a CT, a mandible mask or a mesh. Raises `InputError` on a refusal.
 
-    `weights` is a folder or zip for Auto3DSeg, `units` those of a mesh, `label` the mandible's in a mask.
+    `weights` is a folder or zip for Auto3DSeg, `units` those of a mesh, `label` the mandible's in a mask,
+    `series` the number or UID of a DICOM series.
     """
     progress("Reading", 0)
     model = model if isinstance(model, PointNetModel) else load_model(model)
-    specimen = read_specimen(source, label)
+    specimen = read_specimen(source, label, series)
     warnings, segmenter_name = [model.caveat], None
     mask = specimen.image if isinstance(specimen, Mask) else None
-    if isinstance(specimen, Scan):
-        check_resolution(specimen.image)
-        segmentation = _segment(specimen, segmenter, weights, False, progress)
-        if segmentation.touches_edge:
-            raise InputError(f"{CUT_BY_EDGE} Use a scan that holds the whole jaw, chin to condyles.")
-        warnings += [*specimen.notes, *segmentation.notes]
+    if isinstance(specimen, Scans):
+        segmentation = _segment(specimen, segmenter, weights, progress, to_measure=True)
+        warnings += segmentation.notes
         mask, segmenter_name = segmentation.mask, segmentation.segmenter
         specimen = Mask(segmentation.fine_jaw)
 
@@ -82,6 +81,7 @@ def segment(
     segmenter: SegmenterName = "builtin",
     weights: str | Path | None = None,
     whole_head: bool = False,
+    series: str | int | None = None,
     progress: Progress = silent,
 ) -> sitk.Image:
     """The mandible of a CT as 1 on 0, on the scan's grid; with `whole_head`, all of Auto3DSeg's labels.
@@ -89,28 +89,30 @@ def segment(
     What the user should check is raised as a `CheckWarning`.
     """
     progress("Reading", 0)
-    scan = read_specimen(source)
-    if not isinstance(scan, Scan):
+    scans = read_specimen(source, series=series)
+    if not isinstance(scans, Scans):
         raise InputError("The input is already a mask or a mesh. Only a CT can be segmented.")
-    segmentation = _segment(scan, segmenter, weights, whole_head, progress)
-    for note in (*scan.notes, *segmentation.notes, *([CUT_BY_EDGE] if segmentation.touches_edge else [])):
+    segmentation = _segment(scans, segmenter, weights, progress, whole_head=whole_head)
+    for note in segmentation.notes:
         warn(note, CheckWarning, stacklevel=2)
     return segmentation.mask
 
 
 def _segment(
-    scan: Scan, segmenter: SegmenterName, weights: str | Path | None, whole_head: bool, progress: Progress
+    scans: Scans,
+    segmenter: SegmenterName,
+    weights: str | Path | None,
+    progress: Progress,
+    whole_head: bool = False,
+    to_measure: bool = False,
 ) -> "Segmentation":
     # Imported here so that a mesh or a mask never waits for MONAI.
     from inference_core.segmentation.auto3dseg import load_auto3dseg
-    from inference_core.segmentation.segmenter import segment_scan
+    from inference_core.segmentation.segmenter import segment_scans
 
-    if segmenter == "auto3dseg":
-        return segment_scan(
-            scan.image, load_auto3dseg(Path(weights) if weights else None), whole_head, progress
-        )
-    if segmenter != "builtin":
+    if segmenter not in ("builtin", "auto3dseg"):
         raise InputError(f"Unknown segmenter {segmenter!r}. Use builtin or auto3dseg.")
-    if weights or whole_head:
+    if segmenter == "builtin" and (weights or whole_head):
         raise InputError("Weights and the whole-head option need the auto3dseg segmenter.")
-    return segment_scan(scan.image, None, False, progress)
+    network = load_auto3dseg(Path(weights) if weights else None) if segmenter == "auto3dseg" else None
+    return segment_scans(scans, network, whole_head, to_measure, progress)

@@ -80,7 +80,7 @@ def test_declining_the_download_runs_the_builtin_segmenter(app, open_module, hea
 
     assert "323 MB" in slicer.util.confirmYesNoDisplay.call_args.args[0]
     assert not auto3dseg_store.model_folder().exists()
-    for expected in ("P(female)", "builtin-1", "not validated for casework", "&lt;demo&gt;"):
+    for expected in ("P(female)", "builtin-2", "not validated for casework", "&lt;demo&gt;"):
         assert expected in ui.resultLabel.text
     assert ui.volumeSelector.enabled
     assert app.scene.GetNumberOfNodesByClass("vtkMRMLModelNode") == 1

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from inference_core.pipeline import SegmenterName
 
 REFUSED, WRONG_USAGE = 1, 2
+DEMO_NAME = "synthetic head CT"
 SYNTHETIC = "Synthetic CT, generated from the mean mandible: it is nobody, and shows nothing about accuracy."
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -31,6 +32,9 @@ Download = Annotated[
     typer.Option(
         "--download", help=f"Fetch Auto3DSeg's weights ({auto3dseg_store.DOWNLOAD_MB} MB) if missing."
     ),
+]
+Series = Annotated[
+    str | None, typer.Option(help="The number or UID of the DICOM series to use, instead of the best one.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON line for each specimen.")]
 OutFolder = Annotated[
@@ -59,7 +63,7 @@ def main(
 @app.command()
 def estimate(
     inputs: Annotated[
-        list[str], typer.Argument(help="DICOM folders, NRRD or NIfTI CTs or masks, or meshes.")
+        list[str], typer.Argument(help="DICOM folders or zips, NRRD or NIfTI CTs or masks, or meshes.")
     ],
     model: Annotated[
         Path | None, typer.Option(help="A model file to use instead of the shipped one.")
@@ -74,6 +78,7 @@ def estimate(
     label: Annotated[
         int | None, typer.Option(help="The mandible's value in a mask of several labels.")
     ] = None,
+    series: Series = None,
     as_json: AsJson = False,
     out: OutFolder = None,
 ) -> None:
@@ -84,18 +89,19 @@ def estimate(
         run = Run(as_json, out)
         options: dict[str, Any] = {"model": inference_core.load_model(model), "units": units, "label": label}
         options |= {"segmenter": _choose_segmenter(segmenter, weights, download), "weights": weights}
-        estimated = [run.estimate(name, Path(name), options) for name in inputs]
+        estimated = [run.estimate_all_in(path, series, options) for path in inputs]
     raise typer.Exit(0 if all(estimated) else REFUSED)
 
 
 @app.command()
 def segment(
-    ct: Annotated[Path, typer.Argument(help="A DICOM folder, or an NRRD or NIfTI file.")],
+    ct: Annotated[Path, typer.Argument(help="A DICOM folder or zip, or an NRRD or NIfTI file.")],
     out: Annotated[Path, typer.Option(dir_okay=False, help="The mask to write: .nrrd, .nii or .nii.gz.")],
     segmenter: Segmenter = None,
     weights: Weights = None,
     download: Download = False,
     whole_head: Annotated[bool, typer.Option("--whole-head", help="All nine Auto3DSeg structures.")] = False,
+    series: Series = None,
 ) -> None:
     """Segment the mandible in a CT."""
     from inference_core.formats.images import MASK_SUFFIXES, write_image
@@ -109,7 +115,7 @@ def segment(
         name = _choose_segmenter(segmenter, weights, download, whole_head)
     with _exit_on_error(REFUSED), warnings.catch_warnings(record=True) as notes, show_progress() as progress:
         mask = inference_core.segment(
-            ct, segmenter=name, weights=weights, whole_head=whole_head, progress=progress
+            ct, segmenter=name, weights=weights, whole_head=whole_head, series=series, progress=progress
         )
         write_image(mask, out)
     for note in notes:
@@ -129,7 +135,7 @@ def demo(as_json: AsJson = False, out: OutFolder = None) -> None:
         run, scan = Run(as_json, out, extra_warnings=(SYNTHETIC,)), synthetic_head()
         if out:
             write_image(scan, out / "synthetic-head.nrrd")
-        estimated = run.estimate("synthetic head CT", scan, {})
+        estimated = run.estimate(DEMO_NAME, DEMO_NAME, scan, {})
     raise typer.Exit(0 if estimated else REFUSED)
 
 

@@ -12,13 +12,20 @@ from inference_core.arrays import Floats
 from inference_core.errors import InputError
 
 AIR_HU = -1024
-MAX_VOXELS = 1_500_000_000
+PADDING_HU = -3024
+MAX_VOXELS = 2_500_000_000
+MAX_UNPACKED_BYTES = 10_000_000_000
 
 
-def check_voxel_count(size: Sequence[int]) -> None:
+def check_voxel_count(size: Sequence[int], bytes_each: int = 2) -> None:
     if prod(size) > MAX_VOXELS:
         raise InputError(
             f"The image has {prod(size):,} voxels; the limit is {MAX_VOXELS:,}. Crop it to the head."
+        )
+    if prod(size) * bytes_each > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"The image unpacks to {prod(size) * bytes_each / 1e9:.0f} GB; the limit is "
+            f"{MAX_UNPACKED_BYTES / 1e9:.0f} GB. Crop it to the head."
         )
 
 
@@ -76,10 +83,19 @@ def resample_box(
     )
 
 
-def crop_to_box(image: sitk.Image, box: Floats) -> sitk.Image:
+def crop_to_box(image: sitk.Image, box: Floats, axes: Floats | None = None) -> sitk.Image:
     """The voxels needed to interpolate anywhere in `box`, which must overlap the image."""
-    indices = np.array([image.TransformPhysicalPointToContinuousIndex(corner) for corner in product(*box.T)])
+    corners = np.array(list(product(*box.T))) @ (np.eye(3) if axes is None else axes).T
+    indices = np.array([image.TransformPhysicalPointToContinuousIndex(corner) for corner in corners])
     start = (np.floor(indices.min(0)) - 1).clip(0).astype(int)
     stop = (np.ceil(indices.max(0)) + 2).clip(max=image.GetSize()).astype(int)
     cropped: sitk.Image = image[tuple(map(slice, start.tolist(), stop.tolist()))]
     return cropped
+
+
+def resample_scan(scan: sitk.Image, box: Floats, spacing: float, axes: Floats | None = None) -> sitk.Image:
+    """Like `resample_box`, but finer voxels are averaged rather than skipped, which keeps thin bone."""
+    crop = crop_to_box(scan, box_around(box, spacing), axes)
+    factors = np.rint(spacing / np.array(crop.GetSpacing())).clip(1, crop.GetSize()).astype(int)
+    averaged = sitk.Clamp(sitk.BinShrink(crop, factors.tolist()), sitk.sitkFloat32, AIR_HU)
+    return resample_box(averaged, box, spacing, AIR_HU, axes)

@@ -1,4 +1,4 @@
-"""NRRD and NIfTI files, and whether an image is a CT or a mask."""
+"""NRRD and NIfTI files, and whether an image is a scan or a mask."""
 
 import gzip
 import os
@@ -21,7 +21,8 @@ IMAGE_READERS = {
     ".nii.gz": "NiftiImageIO",
 }
 MASK_SUFFIXES = (".nrrd", ".nii", ".nii.gz")
-MAX_LABELS = 200
+FEW_LABELS = 40
+SAMPLED_VOXELS = 2_000_000
 DARKEST_TISSUE_HU = -200
 
 
@@ -31,7 +32,8 @@ def read_image(path: Path, suffix: str) -> sitk.Image:
     reader.SetFileName(str(path))
     try:
         reader.ReadImageInformation()
-        check_voxel_count(reader.GetSize())
+        voxel_bytes = sitk.Image([1, 1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
+        check_voxel_count(reader.GetSize(), voxel_bytes * reader.GetNumberOfComponents())
         image: sitk.Image = reader.Execute()
     except RuntimeError as error:
         cause = str(error).strip().splitlines()[-1]
@@ -73,8 +75,15 @@ def _open_nifti(path: Path) -> BufferedIOBase:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
-def is_ct(image: sitk.Image) -> bool:
-    """Only Hounsfield units fall far below zero."""
+def sample_voxels(image: sitk.Image) -> sitk.Image:
+    """Every so many voxels along each axis."""
+    stride = max(round((image.GetNumberOfPixels() / SAMPLED_VOXELS) ** (1 / 3)), 1)
+    sample: sitk.Image = image[::stride, ::stride, ::stride]
+    return sample
+
+
+def is_scan(image: sitk.Image) -> bool:
+    """Rather than a mask, whose whole-numbered labels are few or lie in even patches."""
     if image.GetDimension() != 3 or image.GetNumberOfComponentsPerPixel() != 1 or min(image.GetSize()) < 2:
         raise InputError(
             "The image is not one 3D volume with one value a voxel. "
@@ -82,20 +91,22 @@ def is_ct(image: sitk.Image) -> bool:
         )
     voxels = sitk.GetArrayViewFromImage(image)
     lowest = voxels.min()
-    if not np.isfinite(lowest):
+    if not np.isfinite([lowest, voxels.max()]).all():
         raise InputError("The image holds values that are not numbers. Export it again.")
-    return bool(lowest < DARKEST_TISSUE_HU)
+    if lowest < DARKEST_TISSUE_HU:
+        return True
+    rows = voxels[:: 1 + len(voxels) // 64, :: 1 + voxels.shape[1] // 64]
+    values = np.unique(rows)
+    changes = (rows[..., 1:] != rows[..., :-1])[rows[..., 1:] != lowest]
+    return bool(len(values) > FEW_LABELS and (np.any(values % 1) or changes.mean() > 0.3))
 
 
 def select_label(image: sitk.Image, label: int | None) -> sitk.Image:
     """The mandible as 1 on 0: the given label, else the segment of that name, else the only label."""
     voxels = sitk.GetArrayViewFromImage(image)
     labels = np.unique(voxels[voxels != 0])
-    if len(labels) > MAX_LABELS or np.any(labels % 1):
-        raise InputError(
-            "The image is neither a mask nor a CT in Hounsfield units (it has no air below "
-            f"{DARKEST_TISSUE_HU} HU). MRI and uncalibrated CBCT cannot be segmented."
-        )
+    if np.any(labels % 1):
+        raise InputError("The image is neither a CT nor a mask of whole-numbered labels. Export it again.")
     if not len(labels):
         raise InputError("The mask is empty. Give a mask of the mandible.")
     if label is None:

@@ -1,5 +1,7 @@
-"""Any input as a scan, a mask or a mesh."""
+"""Any input as scans, a mask or a mesh."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -8,16 +10,12 @@ import SimpleITK as sitk
 from trimesh import Trimesh
 
 from inference_core.errors import InputError
-from inference_core.formats.images import IMAGE_READERS, is_ct, read_image, select_label
+from inference_core.formats.dicom.files import on_disk
+from inference_core.formats.images import IMAGE_READERS, is_scan, read_image, select_label
 from inference_core.formats.meshes import MESH_SUFFIXES, check_mesh, read_mesh
+from inference_core.formats.scans import Scan, Scans, mark_padding
 
-Source = str | PathLike[str] | sitk.Image | Trimesh
-
-
-@dataclass(frozen=True)
-class Scan:
-    image: sitk.Image  # Hounsfield units
-    notes: tuple[str, ...] = ()
+Source = str | PathLike[str] | sitk.Image | Trimesh | Scans
 
 
 @dataclass(frozen=True)
@@ -25,31 +23,70 @@ class Mask:
     image: sitk.Image  # 1 on 0, not empty
 
 
-def read_specimen(source: Source, label: int | None = None) -> Scan | Mask | Trimesh:
-    notes: list[str] = []
-    if not isinstance(source, sitk.Image | Trimesh):
-        try:
-            source, notes = _read_path(Path(source).expanduser())
-        except OSError as error:
-            raise InputError(f"Cannot read {source}: {error.strerror}.") from error
+def find_specimens(path: str | PathLike[str], series: str | int | None = None) -> dict[str, Source]:
+    """What `estimate` can be given, by name: one for each patient of a DICOM folder or zip.
+
+    Any other input is one specimen. Only headers are read.
+    """
+    place = Path(path).expanduser()
+    with _refusing_unreadable(place):
+        if place.is_file() and place.name.lower().endswith((*MESH_SUFFIXES, *IMAGE_READERS)):
+            return {str(path): place}
+        if not (place.is_dir() or place.suffix.lower() == ".zip" or on_disk(place, place.parent).is_dicom()):
+            raise InputError(
+                f"{place.name} is not a supported file. Give DICOM, its zip, NRRD, NIfTI, STL, PLY or OBJ."
+            )
+        # Imported here so that other inputs never wait for pydicom.
+        from inference_core.formats.dicom.series import find_patients
+        from inference_core.formats.dicom.volume import patient_scans
+
+        patients = find_patients(place, None if series is None else str(series))
+    if len(patients) == 1:
+        return {specimen_name(path, series): patient_scans(patients[0])}
+    return {
+        f"{path} (patient with series {patient.series[0].label}, in {patient.first_file})": patient_scans(
+            patient
+        )
+        for patient in patients
+    }
+
+
+def specimen_name(path: str | PathLike[str], series: str | int | None) -> str:
+    return str(path) if series is None else f"{path} (series {series})"
+
+
+def read_specimen(
+    source: Source, label: int | None = None, series: str | int | None = None
+) -> Scans | Mask | Trimesh:
+    if isinstance(source, str | PathLike):
+        specimens = find_specimens(source, series)
+        if len(specimens) > 1:
+            raise InputError(
+                f"The input holds CTs of more than one patient: {'; '.join(specimens)}. Choose one with "
+                "--series, or take each in turn from find_specimens."
+            )
+        (source,) = specimens.values()
+    if isinstance(source, str | PathLike):
+        source = _read_file(Path(source))
     if isinstance(source, Trimesh):
         check_mesh(source)
+    if not isinstance(source, sitk.Image):
         return source
-    return Scan(source, tuple(notes)) if is_ct(source) else Mask(select_label(source, label))
+    if not is_scan(source):
+        return Mask(select_label(source, label))
+    scan = Scan(mark_padding(source))
+    return Scans({"": lambda: scan})
 
 
-def _read_path(path: Path) -> tuple[sitk.Image | Trimesh, list[str]]:
-    name = path.name.lower()
-    if path.is_file():
-        if name.endswith(MESH_SUFFIXES):
-            return read_mesh(path), []
-        if suffix := next(filter(name.endswith, IMAGE_READERS), None):
-            return read_image(path, suffix), []
+def _read_file(path: Path) -> sitk.Image | Trimesh:
+    suffix = next(filter(path.name.lower().endswith, IMAGE_READERS), None)
+    with _refusing_unreadable(path):
+        return read_image(path, suffix) if suffix else read_mesh(path)
 
-    from pydicom.misc import is_dicom
 
-    from inference_core.formats.dicom import read_dicom
-
-    if path.is_dir() or is_dicom(path):
-        return read_dicom(path.parent if name == "dicomdir" else path)
-    raise InputError(f"{path.name} is not a supported file. Give DICOM, NRRD, NIfTI, STL, PLY or OBJ.")
+@contextmanager
+def _refusing_unreadable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error

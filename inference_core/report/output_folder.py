@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -29,12 +30,12 @@ class OutputFolder:
         if self._table.exists():
             self._read_table()
 
-    def add(self, source: Path, record: Mapping[str, Any], estimate: Estimate | None) -> Path:
-        """Save one specimen's result, and return its subfolder."""
+    def add(self, source: Path, record: Mapping[str, Any], estimate: Estimate | None, part: str = "") -> Path:
+        """Save one specimen's result, and return its subfolder. `part` tells those of one source apart."""
         # Scans are often all called alike, so their place tells them apart.
         source = source.resolve()
         stem = re.sub(r"\W+", "_", source.name.partition(".")[0])[:60]
-        folder = self.path / f"{stem}-{hashlib.sha256(bytes(source)).hexdigest()[:8]}"
+        folder = self.path / f"{stem}-{hashlib.sha256(bytes(source) + os.fsencode(part)).hexdigest()[:8]}"
         folder.mkdir(exist_ok=True)
         result, mask, surface, landmarks, picture = files = [folder / name for name in _SPECIMEN_FILES]
         for file in files:

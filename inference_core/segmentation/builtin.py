@@ -1,90 +1,91 @@
-"""The small segmenter that ships in the package."""
+"""The segmenter that ships in the package: locate the jaw in any pose, outline it upright, refine it."""
 
-from functools import cache
+from dataclasses import dataclass, replace
 
 import numpy as np
 import SimpleITK as sitk
-import torch
 
-from inference_core.anatomy.jaw import align_jaw
-from inference_core.anatomy.surface import mask_to_mesh, outer_surfaces
-from inference_core.anatomy.template import MIRROR, SUPINE_PITCH
-from inference_core.formats.grids import AIR_HU, bounds, box_around, crop_to_box, resample_box
-from inference_core.formats.model_files import PRETRAINED, read_model_file
-from inference_core.progress import Progress, silent
-from inference_core.segmentation.network import Network, build_module
-from inference_core.segmentation.runner import draw_jaw, run_network
+from inference_core.arrays import Floats
+from inference_core.errors import InputError
+from inference_core.formats.grids import bounds, box_around, resample_box
+from inference_core.progress import Progress
+from inference_core.segmentation.calibration import View
+from inference_core.segmentation.network import load_builtin
+from inference_core.segmentation.outliner import Outline, outline_jaw
+from inference_core.segmentation.pieces import Bone, compare_bones, find_bones
+from inference_core.segmentation.refiner import refine
+from inference_core.segmentation.runner import run_network
 
-BUILTIN_FILE = PRETRAINED / "segmenter.safetensors"
-BONE_HU = 175
-RIM_MM = 2.5
-MIN_PIECE_MM3 = 200
-
-
-@cache
-def load_builtin() -> Network:
-    file = read_model_file(BUILTIN_FILE, "segmenter")
-    module = build_module(file.metadata["config"])
-    module.load_state_dict({name: torch.tensor(array) for name, array in file.arrays.items()})
-    return Network(file.metadata["name"], module, file.metadata["config"], {1: "Mandible"}, 1)
+BUILTIN_NAME = "builtin-2"
+MAX_CANDIDATES = 6
+MIN_CANDIDATE_ML = 6.0
+SECOND_JAW_SHARE = 0.35  # of the first one's volume, at the least
+MIN_FRAGMENT_DICE = 0.7
+MAX_REFINED_PIXEL_MM = 2.5  # the coarsest that the refiner learned from
+SAME_JAW_MM = 45.0
+DRY_SURROUNDINGS_HU = -500
 
 
-def coarsen(scan: sitk.Image) -> sitk.Image:
-    """The scan at the network's spacing, averaged rather than skipped, which keeps thin bone."""
-    averaged = _average(scan)
-    return resample_box(averaged, bounds(averaged), _spacing(), AIR_HU)
+@dataclass(frozen=True)
+class Finding:
+    bone: Bone
+    upright: Floats  # columns: the head's left, back and top
+    is_dry: bool
+    is_whole: bool
 
 
-def redraw_upright(scan: sitk.Image, first_jaw: sitk.Image, progress: Progress) -> sitk.Image:
-    """The mandible's lead once more, with the jaw centred and posed as in training, and also mirrored.
-
-    The first pass draws a turned head's condyles millimetres short. This one hardly depends on the pose.
-    """
-    network = load_builtin()
-    surface = outer_surfaces(mask_to_mesh(first_jaw))[0]
-    from_frame = np.linalg.inv(align_jaw(surface).registration.to_frame)
-    upright, centre = from_frame[:3, :3] @ SUPINE_PITCH.T, from_frame[:3, 3]
-    half_window = (np.array(network.config["roi_size"]) - 1) * _spacing() / 2
-    averaged = _average(crop_to_box(scan, box_around(centre, float(np.linalg.norm(half_window)))))
-
-    leads: list[sitk.Image] = []
-    for axes in (upright, upright * MIRROR):
-        progress("Outlining the mandible", len(leads) / 2)
-        window = resample_box(averaged, box_around(centre @ axes, half_window), _spacing(), AIR_HU, axes)
-        posed = sitk.Image(window)
-        posed.SetDirection(np.eye(3).ravel().tolist())
-        lead = run_network(network, posed, bounds(posed), "", silent).mandible_lead
-        lead.CopyInformation(window)
-        leads.append(lead)
-    mean: sitk.Image = (leads[0] + sitk.Resample(leads[1], leads[0])) * 0.5
-    return mean
+def find_jaw(scan: sitk.Image, progress: Progress) -> Finding | None:
+    """In a calibrated scan."""
+    for is_dry in (False, True):
+        outlines: list[Outline] = []
+        for candidate in _locate(View(scan, is_dry), progress):
+            whole = (outline.bone.millilitres for outline in outlines if outline.pose.is_whole)
+            if candidate.millilitres < SECOND_JAW_SHARE * max(whole, default=0):
+                break
+            view = View(scan, _lies_in_air(scan, candidate))
+            if view.is_dry or not is_dry:  # immersed flesh looks like bone
+                found = outline_jaw(view, candidate, progress)
+                outlines += [outline for outline in found if _is_credible(outline, candidate)]
+        if outlines:
+            return _finish(outlines, progress)
+    return None
 
 
-def trim_to_bone(lead: sitk.Image, scan: sitk.Image) -> sitk.Image:
-    """The predicted jaw on the grid of `scan`, less the soft tissue in its rim.
-
-    The network learned from 4 mm voxels and draws wide of the bone, which would make women look male.
-    Deeper voxels stay whatever their density, since marrow can be as dark as muscle.
-    """
-    depth = sitk.SignedMaurerDistanceMap(
-        resample_box(lead, bounds(scan), 1.0, -1) > 0,
-        insideIsPositive=True,
-        squaredDistance=False,
-        useImageSpacing=True,
+def _locate(view: View, progress: Progress) -> list[Bone]:
+    locator = load_builtin("locator")
+    box = bounds(view.scan)
+    box = box_around(box, (locator.window_mm - np.ptp(box, axis=0)).clip(0) / 2)
+    prediction = run_network(
+        locator, view.sample(box, locator.spacing_mm), box, "Finding the mandible", progress
     )
-    # The depth is 0 on the outermost voxels, half a voxel inside the boundary.
-    core = sitk.Resample(depth, scan, defaultPixelValue=-1) > RIM_MM - 0.5
-    bone = draw_jaw(lead, scan) & (scan > BONE_HU)
-    pieces = sitk.ConnectedComponent(sitk.BinaryFillhole(bone | core))
-    trimmed: sitk.Image = sitk.RelabelComponent(pieces, int(MIN_PIECE_MM3 / np.prod(scan.GetSpacing()))) > 0
-    return trimmed
+    return find_bones(prediction.mandible_lead, MAX_CANDIDATES, MIN_CANDIDATE_ML)
 
 
-def _spacing() -> float:
-    return float(load_builtin().config["resample_resolution"][0])
+def _is_credible(outline: Outline, candidate: Bone) -> bool:
+    """A fragment could be a collarbone, unless both networks draw it alike."""
+    return outline.pose.is_whole or compare_bones(outline.bone, candidate).dice >= MIN_FRAGMENT_DICE
 
 
-def _average(scan: sitk.Image) -> sitk.Image:
-    factors = np.rint(_spacing() / np.array(scan.GetSpacing())).clip(1, scan.GetSize()).astype(int)
-    averaged: sitk.Image = sitk.Clamp(sitk.BinShrink(scan, factors.tolist()), sitk.sitkFloat32, AIR_HU)
-    return averaged
+def _lies_in_air(scan: sitk.Image, bone: Bone) -> bool:
+    box = bone.box(12)
+    inside = resample_box(bone.lead, box, 2, -1) > 0
+    shell = sitk.BinaryDilate(inside, [4] * 3) - sitk.BinaryDilate(inside, [2] * 3)
+    around = sitk.GetArrayFromImage(resample_box(scan, box, 2, -1000))[sitk.GetArrayViewFromImage(shell) > 0]
+    return bool(np.median(around) < DRY_SURROUNDINGS_HU)
+
+
+def _finish(outlines: list[Outline], progress: Progress) -> Finding:
+    best = max(outlines, key=lambda outline: outline.merit)
+    others = [
+        other for other in outlines if np.linalg.norm(other.pose.centre - best.pose.centre) > SAME_JAW_MM
+    ]
+    if any(other.pose.is_whole for other in others):
+        raise InputError("The scan holds more than one mandible. Crop it to one.")
+    bone = best.bone
+    if sorted(best.view.scan.GetSpacing())[1] <= MAX_REFINED_PIXEL_MM:
+        bone = next(iter(find_bones(refine(best.view, bone, best.pose.upright, progress))), bone)
+    fragments = [] if best.pose.is_whole else [other.bone.millilitres for other in others]
+    left_out = {bone.left_out_ml, best.bone.left_out_ml, *fragments}
+    return Finding(
+        replace(bone, left_out_ml=sum(left_out)), best.pose.upright, best.view.is_dry, best.pose.is_whole
+    )

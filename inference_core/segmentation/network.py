@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from typing import Any, Literal
 
+import numpy as np
 import torch
 from monai.networks.nets.segresnet_ds import SegResNetDS
 
+from inference_core.arrays import Floats
 from inference_core.errors import InputError
+from inference_core.formats.model_files import PRETRAINED, read_model_file
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,26 @@ class Network:
     config: Mapping[str, Any]
     label_names: Mapping[int, str]
     mandible_label: int
+
+    @property
+    def spacing_mm(self) -> float:
+        """Of a built-in network, whose voxels are cubes."""
+        return float(self.config["resample_resolution"][0])
+
+    @property
+    def window_mm(self) -> Floats:
+        return np.asarray((np.array(self.config["roi_size"]) - 1) * self.spacing_mm)
+
+    def on(self, device: torch.device) -> torch.nn.Module:
+        return self.module.eval().to(device, memory_format=torch.channels_last_3d)  # type: ignore[call-overload,no-any-return]
+
+
+@cache
+def load_builtin(name: Literal["locator", "outliner", "refiner"]) -> Network:
+    file = read_model_file(PRETRAINED / f"{name}.safetensors", "segmenter")
+    module = build_module(file.metadata["config"])
+    module.load_state_dict({key: torch.tensor(array) for key, array in file.arrays.items()})
+    return Network(name, module, file.metadata["config"], {1: "Mandible"}, 1)
 
 
 def build_module(config: Mapping[str, Any]) -> SegResNetDS:

@@ -32,10 +32,15 @@ class Prediction:
 
 
 def run_network(
-    network: Network, scan: sitk.Image, box: Floats, stage: str, progress: Progress
+    network: Network,
+    scan: sitk.Image,
+    box: Floats,
+    stage: str,
+    progress: Progress,
+    axes: Floats | None = None,
 ) -> Prediction:
-    """`box` is (2, 3) in LPS millimetres. It grows to a whole window of real anatomy."""
-    prepared = _prepare(network, scan, box)
+    """`box` is (2, 3) mm along `axes`, which the network takes for LPS. It grows to a whole window."""
+    prepared = _prepare(network, scan, box, np.eye(3) if axes is None else axes)
     voxels = torch.from_numpy(sitk.GetArrayFromImage(prepared)).permute(2, 1, 0)
     labels = np.zeros(voxels.shape[::-1], np.uint8)
     lead = np.full(voxels.shape[::-1], NOT_MANDIBLE, np.float32)
@@ -53,26 +58,26 @@ def draw_jaw(lead: sitk.Image, scan: sitk.Image) -> sitk.Image:
     return jaw
 
 
-def _prepare(network: Network, scan: sitk.Image, box: Floats) -> sitk.Image:
+def _prepare(network: Network, scan: sitk.Image, box: Floats, axes: Floats) -> sitk.Image:
     """In Auto3DSeg's order: intensity, orientation, spacing. The box is physical, so none shifts it."""
     config = network.config
-    own = np.array(scan.GetSpacing())[np.abs(np.reshape(scan.GetDirection(), (3, 3))).argmax(1)]
+    own = np.array(scan.GetSpacing())[np.abs(axes.T @ np.reshape(scan.GetDirection(), (3, 3))).argmax(1)]
     target = np.array(config.get("resample_resolution") or own)
     spacing = np.where(np.abs(own / target - 1) <= 0.25, own, target)
 
-    first, last = bounds(scan)
+    first, last = bounds(scan, axes)
     steps = np.maximum(np.ceil((box[1] - box[0]) / spacing - 1e-3), np.array(config["roi_size"]) - 1)
     size = steps * spacing
     start = np.maximum(np.minimum(box.mean(0) - size / 2, last - size), first)
     start = first + np.round((start - first) / spacing) * spacing  # on the scan's voxels, if they are kept
     grid = np.array([start, start + size])
 
-    crop = crop_to_box(scan, grid)
+    crop = crop_to_box(scan, grid, axes)
     hounsfield = torch.from_numpy(sitk.GetArrayFromImage(crop).astype(np.float32))
     normalized = image_like(crop, normalize(hounsfield, config).numpy())
-    axes = _RAS_AXES if config.get("orientation_ras", False) else np.eye(3)
+    flips = _RAS_AXES if config.get("orientation_ras", False) else np.eye(3)
     air = float(normalize(torch.tensor(AIR_HU), config))
-    return resample_box(normalized, np.sort(grid @ axes, 0), spacing, air, axes)
+    return resample_box(normalized, np.sort(grid @ flips, 0), spacing, air, axes @ flips)
 
 
 def window_starts(length: int, window: int) -> list[int]:
@@ -90,7 +95,7 @@ def _blended_planes(
     Only one window's depth of logits is held at a time: a whole head's would take over 8 GB.
     """
     device = best_device()
-    module = network.module.eval().to(device, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+    module = network.on(device)
     width, length, height = window = tuple(network.config["roi_size"])
     xs, ys, zs = map(window_starts, voxels.shape, window)
     importance = compute_importance_map(window, mode="gaussian", device=device)

@@ -1,1 +1,1 @@
-"""Train and score the built-in segmenter: `python -m tools.segmenter.train`."""
+"""Train the built-in segmenter: `python -m tools.segmenter.train`."""

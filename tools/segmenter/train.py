@@ -1,81 +1,84 @@
-"""Rebuild `pretrained/segmenter.safetensors`. A stopped run resumes from its checkpoint."""
+"""Rebuild the built-in segmenter's networks: `python -m tools.segmenter.train [STAGE...]`."""
 
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import torch
-from torch.nn import functional
+from torch import Tensor
 
-from inference_core.formats.model_files import PRETRAINED, ModelFile, write_model_file
-from inference_core.segmentation.network import build_module, normalize
-from tools.reference_data import CHECKPOINTS
+from inference_core.formats.model_files import PRETRAINED, ModelFile, read_model_file, write_model_file
+from tools.segmenter.fine_patches import FinePatches
+from tools.segmenter.heads import synthetic_patients
 from tools.segmenter.openkbp import load_patient, split
-from tools.segmenter.patches import SPACING_MM, draw_patch
+from tools.segmenter.patches import Patches
+from tools.segmenter.training import Recipe, as_batch, fit, network_config
 
-SEED = 0
-STEPS = 11_000
-BATCH = 2
-CONFIG = {
-    "network": {
-        "_target_": "SegResNetDS",
-        "init_filters": 8,
-        "blocks_down": [1, 1, 2, 2],
-        "norm": "batch",
-        "in_channels": 1,
-        "out_channels": 2,
-        "dsdepth": 1,
-    },
-    "roi_size": [96, 96, 96],
-    "normalize_mode": "range",
-    "intensity_bounds": [-100, 700],
-    "resample_resolution": [SPACING_MM] * 3,
-    "orientation_ras": False,
-}
+Draw = Callable[[np.random.Generator], Tensor]
+Weights = Mapping[str, np.ndarray]
+
+OUTLINER = network_config(2.0, (96, 96, 96))
+LOCATOR = network_config(4.0, (80, 80, 80), blocks_down=[1, 2, 2, 2])
+SYNTHETIC_SHARE = 0.4
 
 
-def segmentation_loss(logits: torch.Tensor, mandible: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
-    log_odds = logits[:, 1] - logits[:, 0]
-    found, truth = log_odds.sigmoid() * weight, mandible * weight
-    dice = (2 * (found * truth).sum() + 100) / (found.square().sum() + truth.square().sum() + 100)
-    return 1 - dice + 5 * functional.binary_cross_entropy_with_logits(log_odds, mandible, weight)
+def outliner() -> Recipe:
+    return _on_patches(OUTLINER, 11_000, 2, _real_patches((64, 64, 48), 2.0), {})
+
+
+def locator() -> Recipe:
+    return _on_patches(LOCATOR, 16_000, 3, _real_patches((40, 40, 40), 4.0, True), _weights("outliner"))
+
+
+def refiner() -> Recipe:
+    config = network_config(0.75, (40, 40, 40), (-200, 1400), in_channels=2)
+    return Recipe(config, 10_000, FinePatches(config).draw_batch, _weights("outliner"))
+
+
+def outliner_with_heads() -> Recipe:
+    return _on_patches(
+        OUTLINER, 6_000, 2, _with_heads(_real_patches((64, 64, 48), 2.0)), _weights("outliner")
+    )
+
+
+def locator_with_heads() -> Recipe:
+    return _on_patches(
+        LOCATOR, 9_000, 3, _with_heads(_real_patches((40, 40, 40), 4.0, True)), _weights("locator")
+    )
+
+
+def locator_with_trunks() -> Recipe:
+    real = replace(_real_patches((40, 40, 40), 4.0, True), trunk_chance=0.4)
+    return _on_patches(LOCATOR, 4_500, 3, _with_heads(real), _weights("locator"))
+
+
+def _on_patches(config: Mapping[str, Any], steps: int, batch: int, draw: Draw, weights: Weights) -> Recipe:
+    return Recipe(config, steps, lambda rng: as_batch([draw(rng) for _ in range(batch)], config), weights)
+
+
+def _real_patches(size: tuple[int, int, int], spacing_mm: float, any_pose: bool = False) -> Patches:
+    return Patches([*map(load_patient, split()[0])], size, spacing_mm, any_pose)
+
+
+def _with_heads(real: Patches) -> Draw:
+    synthetic = replace(real, patients=synthetic_patients(real.spacing_mm), trunk_chance=0)
+    return lambda rng: (synthetic if rng.random() < SYNTHETIC_SHARE else real)(rng)
+
+
+def _weights(network: str) -> Weights:
+    return read_model_file(PRETRAINED / f"{network}.safetensors", "segmenter").arrays
 
 
 def main() -> None:
-    torch.set_num_threads(1)
-    torch.manual_seed(SEED)
-    patients = [load_patient(patient_id) for patient_id in split()[0]]
-    module = build_module(CONFIG).to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
-    optimizer = torch.optim.AdamW(module.parameters(), weight_decay=0.02)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, total_steps=STEPS, pct_start=0.05)
-    stateful: tuple[Any, ...] = (module, optimizer, schedule)
-    checkpoint = CHECKPOINTS / "segmenter.pt"
-    CHECKPOINTS.mkdir(parents=True, exist_ok=True)
-    if checkpoint.exists():
-        for part, state in zip(stateful, torch.load(checkpoint), strict=True):
-            part.load_state_dict(state)
-
-    losses = []
-    for step in range(schedule.last_epoch, STEPS):
-        rng = np.random.default_rng([SEED, step])
-        hounsfield, mandible, weight = torch.stack([draw_patch(patients, rng) for _ in range(BATCH)], 1)
-        image = normalize(hounsfield, CONFIG)[:, None].to(memory_format=torch.channels_last_3d)
-        with torch.autocast("cpu", torch.bfloat16):
-            logits = module(image)
-        loss = segmentation_loss(logits.float(), mandible, weight)
-        optimizer.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(module.parameters(), 1.0)
-        optimizer.step()
-        schedule.step()
-        losses.append(loss.item())
-        if (step + 1) % 200 == 0:
-            print(f"step {step + 1}: loss {np.mean(losses[-200:]):.3f}", flush=True)
-            torch.save([part.state_dict() for part in stateful], checkpoint.with_suffix(".part"))
-            checkpoint.with_suffix(".part").replace(checkpoint)
-
-    weights = {name: tensor.numpy() for name, tensor in module.state_dict().items()}
-    metadata = {"name": "builtin-1", "config": CONFIG, "training_patients": len(patients)}
-    write_model_file(ModelFile("segmenter", metadata, weights), PRETRAINED / "segmenter.safetensors")
+    """Each stage starts from the files that the earlier ones wrote."""
+    in_order = (outliner, locator, refiner, outliner_with_heads, locator_with_heads, locator_with_trunks)
+    stages = {stage.__name__: stage for stage in in_order}
+    for name in sys.argv[1:] or stages:
+        recipe = stages[name]()
+        weights = {key: tensor.numpy() for key, tensor in fit(name, recipe).items()}
+        model = ModelFile("segmenter", {"config": recipe.config}, weights)
+        write_model_file(model, PRETRAINED / f"{name.partition('_')[0]}.safetensors")
 
 
 if __name__ == "__main__":

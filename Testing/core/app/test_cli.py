@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 from inference_core.app.cli import app
 from inference_core.progress import parse_line
 from inference_core.report.presentation import probability
+from Testing.standins.dicom import write_series
+from Testing.standins.dicom_variants import as_slices, load_slices, save
 
 
 def run(*arguments):
@@ -60,6 +62,18 @@ def test_a_second_run_keeps_other_results_and_replaces_its_own(jaw_file, tmp_pat
     rows = read_table(tmp_path / "out")
     assert [(row["status"], row["p_female"]) for row in rows] == [("refused", "")] * 3
     assert not list(tmp_path.rglob("surface.vtk"))
+
+
+def test_each_patient_and_each_chosen_series_has_its_own_result(head, tmp_path):
+    (like,) = load_slices(write_series(tmp_path / "like", [0]))
+    save(as_slices(head[:, :, :170:2], like), tmp_path / "ct" / "a")
+    write_series(tmp_path / "ct" / "b", np.arange(0, 60.0), series=2, PatientID="2")
+    result = run("estimate", tmp_path / "ct", "--json", "--out", tmp_path / "out")
+    first, second = map(json.loads, result.stdout.splitlines())
+    assert (first["status"], second["status"], result.exit_code) == ("estimated", "refused", 1)
+    assert "patient with series 2" in second["input"]
+    run("estimate", tmp_path / "ct", "--series", 2, "--out", tmp_path / "out")
+    assert [row["status"] for row in read_table(tmp_path / "out")] == ["estimated", "refused", "refused"]
 
 
 def test_someone_elses_table_is_left_alone(jaw_file):

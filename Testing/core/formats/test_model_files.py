@@ -27,4 +27,4 @@ def test_a_damaged_or_wrong_file_is_refused(tmp_path):
     with pytest.raises(InputError, match="damaged"):
         load_model(tmp_path / "cut")
     with pytest.raises(InputError, match="holds a segmenter"):
-        load_model(PRETRAINED / "segmenter.safetensors")
+        load_model(PRETRAINED / "outliner.safetensors")

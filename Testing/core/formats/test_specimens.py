@@ -5,7 +5,8 @@ import trimesh
 
 from inference_core import InputError
 from inference_core.formats.images import name_labels
-from inference_core.formats.specimens import Mask, Scan, read_specimen
+from inference_core.formats.scans import Scans
+from inference_core.formats.specimens import Mask, read_specimen
 
 
 def label_map(*labels):
@@ -21,7 +22,7 @@ def voxel_count(mask):
 
 @pytest.mark.parametrize("name", ["a.nrrd", "a.nii", "a.nii.gz", "č 1.NRRD", "a.NII.GZ"])
 def test_a_ct_and_a_mask_are_told_apart(tmp_path, name):
-    for image, kind in ((sitk.Cast(label_map(1), sitk.sitkInt16) - 1000, Scan), (label_map(255), Mask)):
+    for image, kind in ((sitk.Cast(label_map(1), sitk.sitkInt16) - 1000, Scans), (label_map(255), Mask)):
         sitk.WriteImage(image, tmp_path / name.lower())
         assert isinstance(read_specimen((tmp_path / name.lower()).rename(tmp_path / name)), kind)
 
@@ -39,7 +40,6 @@ def test_of_several_labels_the_mandible_must_be_known():
     ("image", "cause"),
     [
         (label_map(), "empty"),
-        (sitk.GetImageFromArray(np.arange(512, dtype=np.uint16).reshape(8, 8, 8)), "Hounsfield"),
         (sitk.GetImageFromArray(np.full((8, 8, 8), np.nan)), "not numbers"),
         (sitk.Image([8, 8], sitk.sitkInt16), "3D volume"),
     ],

@@ -14,12 +14,8 @@ import inference_core
 from inference_core import InputError
 from inference_core.segmentation import auto3dseg_store as store
 from inference_core.segmentation.auto3dseg import load_auto3dseg, parse_labels
+from Testing.benchmarks.segmentation.scoring import dice
 from Testing.standins.auto3dseg import LABELS_CSV, MANDIBLE, SKULL, write_model_folder
-
-
-def dice(first, second):
-    first, second = (sitk.GetArrayFromImage(image) > 0 for image in (first, second))
-    return 2 * (first & second).sum() / (first.sum() + second.sum())
 
 
 @pytest.fixture(scope="module")

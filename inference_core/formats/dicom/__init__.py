@@ -1,0 +1,1 @@
+"""DICOM folders and zips: files → frames → series of each patient → one volume."""

@@ -1,0 +1,41 @@
+"""From an outline at 2 mm to the bone's boundary, to a fraction of a voxel."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+import torch
+
+from inference_core.arrays import Floats
+from inference_core.device import best_device
+from inference_core.formats.grids import box_around, image_like
+from inference_core.progress import Progress
+from inference_core.segmentation.calibration import View
+from inference_core.segmentation.network import load_builtin, normalize
+from inference_core.segmentation.pieces import Bone
+from inference_core.segmentation.runner import draw_jaw
+
+OUTLINE_REACH_MM = 5.0
+MARGIN_MM = 9.0
+SIDE_MULTIPLE = 8  # voxels: the network halves its grid three times
+
+
+def refiner_input(hounsfield: sitk.Image, outline: sitk.Image, config: Mapping[str, Any]) -> torch.Tensor:
+    """(2, x, y, z): the scan, and how far inside the 0/1 outline each voxel lies. Both share a grid."""
+    depth = sitk.SignedMaurerDistanceMap(outline, True, squaredDistance=False, useImageSpacing=True)
+    scan, inside = (torch.from_numpy(sitk.GetArrayFromImage(image).T) for image in (hounsfield, depth))
+    return torch.stack([normalize(scan, config), 0.3 * torch.tanh(inside / OUTLINE_REACH_MM)])
+
+
+@torch.no_grad()
+def refine(view: View, outline: Bone, upright: Floats, progress: Progress) -> sitk.Image:
+    """The mandible's lead. The network has batch norm, so it can take the whole jaw at once."""
+    progress("Refining the boundary", 0)
+    refiner, device = load_builtin("refiner"), best_device()
+    box, step = outline.box(MARGIN_MM, upright), refiner.spacing_mm
+    size = np.ceil(np.ptp(box, axis=0) / step / SIDE_MULTIPLE) * SIDE_MULTIPLE
+    hounsfield = view.sample(box_around(box.mean(0), (size - 1) * step / 2), step, upright)
+    inputs = refiner_input(hounsfield, draw_jaw(outline.lead, hounsfield), refiner.config)[None]
+    logits = refiner.on(device)(inputs.to(device, memory_format=torch.channels_last_3d))[0]
+    return image_like(hounsfield, (logits[1] - logits[0]).cpu().numpy().T)
