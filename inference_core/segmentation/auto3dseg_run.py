@@ -9,6 +9,7 @@ from inference_core.errors import InputError
 from inference_core.formats.grids import (
     bounds,
     box_around,
+    crop_to_box,
     crop_to_content,
     image_like,
     resample_scan,
@@ -17,8 +18,11 @@ from inference_core.progress import Progress
 from inference_core.segmentation.builtin import Finding
 from inference_core.segmentation.network import Network
 from inference_core.segmentation.pieces import FAR_MM, Bone, compare_bones
-from inference_core.segmentation.runner import TISSUE_HU, Prediction, run_network
+from inference_core.segmentation.runner import TISSUE_HU, Prediction, grid_spacing, run_network
 
+STAGE = "Segmenting with Auto3DSeg"
+UPSTREAM_OVERLAP = 0.625
+JAW_MARGIN_MM = 2.0
 MARGIN_MM = 10.0
 HEAD_REACH_MM = 210.0  # from the jaw's centre to the farthest part of a large head
 HEAD_HEIGHT_MM = 300.0
@@ -37,10 +41,34 @@ def run_auto3dseg(
     else:
         if np.trace(finding.upright) < 1 + 2 * np.cos(np.radians(MAX_TURN_DEGREES)):
             axes = finding.upright
-        box = finding.bone.box(MARGIN_MM, axes)
-        if whole_head:
-            box = _tissue_box(scan, box_around(box.mean(0), HEAD_REACH_MM), axes)
-    return run_network(network, scan, box, "Segmenting with Auto3DSeg", progress, axes)
+        box = finding.bone.box(JAW_MARGIN_MM, axes)
+        if not whole_head:
+            body = upstream_crop(scan)
+            box = _upstream_windows(network, body, box, axes)
+            return run_network(network, body, box, STAGE, progress, axes, UPSTREAM_OVERLAP)
+        box = _tissue_box(scan, box_around(box.mean(0), HEAD_REACH_MM), axes)
+    return run_network(network, scan, box, STAGE, progress, axes)
+
+
+def upstream_crop(scan: sitk.Image) -> sitk.Image:
+    """The extension's own: ten voxels around all that is denser than water."""
+    return crop_to_box(scan, box_around(bounds(crop_to_content(scan > 0)), 9 * np.array(scan.GetSpacing())))
+
+
+def _upstream_windows(network: Network, body: sitk.Image, jaw_box: Floats, axes: Floats) -> Floats:
+    """The box of those of the extension's windows whose centres lie in the jaw's box.
+
+    A strided network draws another boundary when its window moves by a few voxels.
+    """
+    size, spacing = np.array(network.config["roi_size"]), grid_spacing(network, body, axes)
+    window, step = (size - 1) * spacing, np.floor(size * (1 - UPSTREAM_OVERLAP)) * spacing
+    first, last = bounds(body, axes)
+    is_reversed = np.array([True, True, False]) & network.config.get("orientation_ras", False)
+    anchor = np.where(is_reversed, last - window, first)
+    low, high = (jaw_box - window / 2 - anchor) / step
+    steps = np.sort([np.ceil(low), np.floor(high)], 0)
+    starts = anchor + step * np.where(is_reversed, steps.clip(max=0), steps.clip(min=0))
+    return np.array([starts[0], starts[1] + window])
 
 
 def check_agreement(theirs: Bone | None, ours: Bone) -> None:

@@ -38,13 +38,14 @@ def run_network(
     stage: str,
     progress: Progress,
     axes: Floats | None = None,
+    overlap: float = MIN_OVERLAP,
 ) -> Prediction:
     """`box` is (2, 3) mm along `axes`, which the network takes for LPS. It grows to a whole window."""
     prepared = _prepare(network, scan, box, np.eye(3) if axes is None else axes)
     voxels = torch.from_numpy(sitk.GetArrayFromImage(prepared)).permute(2, 1, 0)
     labels = np.zeros(voxels.shape[::-1], np.uint8)
     lead = np.full(voxels.shape[::-1], NOT_MANDIBLE, np.float32)
-    for depth, logits in _blended_planes(network, voxels, stage, progress):
+    for depth, logits in _blended_planes(network, voxels, overlap, stage, progress):
         labels[depth] = logits.max(0).indices.T.cpu().numpy()
         mandible = logits[network.mandible_label].clone()
         logits[network.mandible_label] = -torch.inf
@@ -58,13 +59,16 @@ def draw_jaw(lead: sitk.Image, scan: sitk.Image) -> sitk.Image:
     return jaw
 
 
+def grid_spacing(network: Network, scan: sitk.Image, axes: Floats) -> Floats:
+    """Auto3DSeg leaves an axis alone if its spacing is near the network's."""
+    own = np.array(scan.GetSpacing())[np.abs(axes.T @ np.reshape(scan.GetDirection(), (3, 3))).argmax(1)]
+    target = np.array(network.config.get("resample_resolution") or own)
+    return np.where(np.abs(own / target - 1) <= 0.25, own, target)
+
+
 def _prepare(network: Network, scan: sitk.Image, box: Floats, axes: Floats) -> sitk.Image:
     """In Auto3DSeg's order: intensity, orientation, spacing. The box is physical, so none shifts it."""
-    config = network.config
-    own = np.array(scan.GetSpacing())[np.abs(axes.T @ np.reshape(scan.GetDirection(), (3, 3))).argmax(1)]
-    target = np.array(config.get("resample_resolution") or own)
-    spacing = np.where(np.abs(own / target - 1) <= 0.25, own, target)
-
+    config, spacing = network.config, grid_spacing(network, scan, axes)
     first, last = bounds(scan, axes)
     steps = np.maximum(np.ceil((box[1] - box[0]) / spacing - 1e-3), np.array(config["roi_size"]) - 1)
     size = steps * spacing
@@ -80,15 +84,15 @@ def _prepare(network: Network, scan: sitk.Image, box: Floats, axes: Floats) -> s
     return resample_box(normalized, np.sort(grid @ flips, 0), spacing, air, axes @ flips)
 
 
-def window_starts(length: int, window: int) -> list[int]:
+def window_starts(length: int, window: int, overlap: float = MIN_OVERLAP) -> list[int]:
     """The fewest evenly spread windows that cover `length` with enough overlap."""
-    count = 1 + ceil((length - window) / (window * (1 - MIN_OVERLAP)))
+    count = 1 + ceil((length - window) / (window * (1 - overlap)))
     return [round(start) for start in np.linspace(0, length - window, count)]
 
 
 @torch.no_grad()
 def _blended_planes(
-    network: Network, voxels: Tensor, stage: str, progress: Progress
+    network: Network, voxels: Tensor, overlap: float, stage: str, progress: Progress
 ) -> Iterator[tuple[int, Tensor]]:
     """Each axial plane's Gaussian-blended logits (classes, x, y), NaN where no window was needed.
 
@@ -97,7 +101,7 @@ def _blended_planes(
     device = best_device()
     module = network.on(device)
     width, length, height = window = tuple(network.config["roi_size"])
-    xs, ys, zs = map(window_starts, voxels.shape, window)
+    xs, ys, zs = map(window_starts, voxels.shape, window, [overlap] * 3)
     importance = compute_importance_map(window, mode="gaussian", device=device)
     tissue = normalize(torch.tensor(TISSUE_HU), network.config)
     # The last channel sums the weights. Planes are kept in a ring, at their depth modulo its height.

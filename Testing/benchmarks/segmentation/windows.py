@@ -14,13 +14,11 @@ from torch.nn import functional
 
 from inference_core.formats.grids import (
     bounds,
-    box_around,
-    crop_to_box,
-    crop_to_content,
     image_like,
     resample_box,
 )
 from inference_core.formats.specimens import read_specimen
+from inference_core.segmentation.auto3dseg_run import STAGE, UPSTREAM_OVERLAP, upstream_crop
 from inference_core.segmentation.network import build_module, load_builtin, normalize
 from Testing.benchmarks.segmentation.scoring import dice, segment_quietly, table
 from tools.reference_data import data_folder
@@ -30,7 +28,6 @@ from tools.segmenter.training import Recipe, as_batch, fit, network_config
 
 SCANS = {"Head and neck": "head-neck-dicom", "Visible Human Female": "visible-human-female.nrrd"}
 CONFIG = network_config(1.0, (96, 96, 64), norm="instance")
-UPSTREAM_OVERLAP = 0.625
 
 
 def train():
@@ -49,7 +46,7 @@ def upstream_recipe(scan, weights):
     module, windows = build_module(CONFIG).eval(), []
     module.load_state_dict(weights)
     module.register_forward_hook(lambda *_: windows.append(1))
-    crop = crop_to_box(scan, box_around(bounds(crop_to_content(scan > 0)), 9 * np.array(scan.GetSpacing())))
+    crop = upstream_crop(scan)
     normalized = image_like(
         crop, normalize(torch.tensor(sitk.GetArrayFromImage(crop)).float(), CONFIG).numpy()
     )
@@ -73,7 +70,7 @@ def compare(name, weights):
             scan, segmenter="auto3dseg", weights=folder, progress=lambda stage, _: stages.append(stage)
         )
     theirs, windows = upstream_recipe(scan, weights)
-    return name, f"{dice(ours, theirs):.3f}", stages.count("Segmenting with Auto3DSeg") - 1, windows
+    return name, f"{dice(ours, theirs):.3f}", stages.count(STAGE) - 1, windows
 
 
 def report(map):
