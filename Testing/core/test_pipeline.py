@@ -14,6 +14,7 @@ from scipy.special import logit
 import inference_core
 from inference_core import CheckWarning, InputError
 from inference_core.formats.grids import crop_to_content
+from inference_core.formats.specimens import read_specimen
 
 
 def test_the_synthetic_head_gives_back_its_own_jaw(head, head_estimate, mean_jaw, mesh_estimate):
@@ -112,6 +113,15 @@ def test_teeth_hardly_move_the_estimate(data):
     bare = inference_core.estimate(labels, label=2)
     with_teeth = inference_core.estimate((labels == 2) | (labels == 4))
     assert logit(with_teeth.p_female) == pytest.approx(logit(bare.p_female), abs=0.25)
+
+
+def test_a_turned_head_measures_the_same(data, dicom_estimate):
+    (read,) = read_specimen(data / "ct" / "head-neck-dicom").readers.values()
+    scan = read().image
+    scan.SetDirection(Rotation.from_euler("zx", [40, -20], degrees=True).as_matrix().ravel().tolist())
+    turned = inference_core.estimate(scan)
+    assert turned.measurements == pytest.approx(dicom_estimate.measurements, abs=2.5)
+    assert turned.p_female == pytest.approx(dicom_estimate.p_female, abs=0.05)
 
 
 def test_thick_slices_leave_no_steps_on_the_surface(head):

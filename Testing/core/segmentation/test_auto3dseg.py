@@ -97,7 +97,7 @@ def test_jaw_windows_agree_with_the_whole_head_and_are_fewer(head, tmp_path):
     assert everything[everything.TransformPhysicalPointToIndex((0, 48, 163))] == SKULL  # the top of the vault
     assert everything.GetMetaData("Segment8_Name") == "rachis"
     assert dice(jaw, everything == MANDIBLE) > 0.97
-    assert windows[0] <= 12 < windows[1]
+    assert windows[0] <= 12 <= windows[1] / 2
 
 
 def test_a_real_ct_through_the_auto3dseg_path(data, auto3dseg_folder, dicom_estimate):
