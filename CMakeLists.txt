@@ -19,15 +19,23 @@ slicerMacroBuildScriptedModule(
     inference_core/__main__.py
     inference_core/anatomy/__init__.py
     inference_core/anatomy/completeness.py
+    inference_core/anatomy/fragments.py
     inference_core/anatomy/jaw.py
+    inference_core/anatomy/landmarks.py
+    inference_core/anatomy/mandibulometer.py
     inference_core/anatomy/measurements.py
     inference_core/anatomy/phantom.py
     inference_core/anatomy/preparation.py
     inference_core/anatomy/registration.py
+    inference_core/anatomy/remains.py
+    inference_core/anatomy/sections.py
+    inference_core/anatomy/shells.py
     inference_core/anatomy/surface.py
     inference_core/anatomy/template.py
+    inference_core/anatomy/wear.py
     inference_core/app/__init__.py
     inference_core/app/cli.py
+    inference_core/app/options.py
     inference_core/app/runs.py
     inference_core/app/terminal.py
     inference_core/arrays.py
@@ -39,6 +47,7 @@ slicerMacroBuildScriptedModule(
     inference_core/formats/dicom/frames.py
     inference_core/formats/dicom/series.py
     inference_core/formats/dicom/volume.py
+    inference_core/formats/fingerprints.py
     inference_core/formats/grids.py
     inference_core/formats/images.py
     inference_core/formats/landmarks.py
@@ -46,18 +55,27 @@ slicerMacroBuildScriptedModule(
     inference_core/formats/model_files.py
     inference_core/formats/scans.py
     inference_core/formats/specimens.py
+    inference_core/formats/typed_values.py
     inference_core/methods/__init__.py
+    inference_core/methods/assessment.py
+    inference_core/methods/calibration.py
+    inference_core/methods/model.py
+    inference_core/methods/osteometric/__init__.py
+    inference_core/methods/osteometric/discriminant.py
     inference_core/methods/pointnet/__init__.py
     inference_core/methods/pointnet/classifier.py
     inference_core/methods/pointnet/encoder.py
-    inference_core/methods/pointnet/model.py
+    inference_core/methods/pointnet/reading.py
     inference_core/methods/pointnet/saliency.py
     inference_core/methods/verdict.py
+    inference_core/osteometry.py
     inference_core/pipeline.py
     inference_core/progress.py
     inference_core/report/__init__.py
+    inference_core/report/case_report.py
+    inference_core/report/drawing.py
     inference_core/report/output_folder.py
-    inference_core/report/picture.py
+    inference_core/report/pictures.py
     inference_core/report/presentation.py
     inference_core/results.py
     inference_core/segmentation/__init__.py
@@ -82,6 +100,7 @@ slicerMacroBuildScriptedModule(
     inference_core/pretrained/pointnet.safetensors
     inference_core/pretrained/refiner.safetensors
     inference_core/pretrained/template.safetensors
+    inference_core/report/case_report.html
     Resources/Icons/MandibleSex.png
     Resources/UI/MandibleSex.ui
     pyproject.toml

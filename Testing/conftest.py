@@ -7,6 +7,7 @@ from hypothesis import settings
 
 import inference_core
 from inference_core.anatomy.phantom import mean_jaw_in_head, synthetic_head
+from inference_core.anatomy.preparation import remains_from_mesh
 from Testing.standins.auto3dseg import write_model_folder
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=5, database=None)
@@ -33,6 +34,11 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def mean_jaw():
     return mean_jaw_in_head()
+
+
+@pytest.fixture(scope="session")
+def jaw(mean_jaw):
+    return remains_from_mesh(mean_jaw, None).whole_jaw
 
 
 @pytest.fixture(scope="session")

@@ -25,7 +25,7 @@ def test_cmake_lists_every_file():
     assert listed_in_cmake(ROOT / "MandibleSex") == on_disk(ROOT / "MandibleSex", "**/*.py")
     resources = ("Resources/Icons/*", "Resources/UI/*", "pyproject.toml")
     assert listed_in_cmake(ROOT) == on_disk(
-        ROOT, "inference_core/**/*.py", "inference_core/pretrained/*", *resources
+        ROOT, "inference_core/**/*.py", "inference_core/**/*.html", "inference_core/pretrained/*", *resources
     )
 
 
@@ -49,7 +49,7 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     )
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-    command = [sys.executable, "-m", "inference_core", "demo", "--json"]
+    command = [sys.executable, "-m", "inference_core", "demo", "--json", "--out", "out"]
     output = subprocess.check_output(
         command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     )

@@ -7,9 +7,10 @@ from inference_core.errors import CheckWarning, InputError
 
 if TYPE_CHECKING:
     from inference_core.formats.specimens import find_specimens
-    from inference_core.methods.pointnet.model import load_model
-    from inference_core.pipeline import estimate, segment
-    from inference_core.results import Estimate
+    from inference_core.methods.model import load_model
+    from inference_core.pipeline import estimate, measure, segment
+    from inference_core.report.case_report import write_report
+    from inference_core.results import Estimate, Measured
     from inference_core.segmentation.auto3dseg_store import download_auto3dseg
 
 __version__ = "0.1.0"
@@ -17,20 +18,26 @@ __all__ = [
     "CheckWarning",
     "Estimate",
     "InputError",
+    "Measured",
     "download_auto3dseg",
     "estimate",
     "find_specimens",
     "load_model",
+    "measure",
     "segment",
+    "write_report",
 ]
 
 _HOMES = {
     "Estimate": "results",
+    "Measured": "results",
     "download_auto3dseg": "segmentation.auto3dseg_store",
     "estimate": "pipeline",
     "find_specimens": "formats.specimens",
-    "load_model": "methods.pointnet.model",
+    "load_model": "methods.model",
+    "measure": "pipeline",
     "segment": "pipeline",
+    "write_report": "report.case_report",
 }
 
 

@@ -1,5 +1,9 @@
 """The one path from any input to an estimate, shared by every front end."""
 
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import asdict
+from functools import reduce
+from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 from warnings import warn
@@ -7,72 +11,79 @@ from warnings import warn
 import SimpleITK as sitk
 from trimesh import Trimesh
 
-from inference_core.anatomy.measurements import find_landmarks, measure
-from inference_core.anatomy.preparation import jaw_from_mask, jaw_from_mesh
+from inference_core.anatomy.measurements import measure_pieces
+from inference_core.anatomy.preparation import remains_from_mask, remains_from_mesh
 from inference_core.errors import CheckWarning, InputError
+from inference_core.formats.fingerprints import fingerprint
+from inference_core.formats.grids import box_around, crop_to_box
 from inference_core.formats.scans import Scans
-from inference_core.formats.specimens import Mask, Source, read_specimen
-from inference_core.methods.pointnet.model import METHOD, PointNetModel, load_model
+from inference_core.formats.specimens import Mask, Source, read_specimen, whole_file
+from inference_core.formats.typed_values import read_typed_values
+from inference_core.methods.assessment import assess
+from inference_core.methods.model import Model, load_model
+from inference_core.methods.verdict import Rules
+from inference_core.osteometry import KEYS, STABLE_MEASUREMENTS, excluded_keys
 from inference_core.progress import Progress, silent
-from inference_core.results import Estimate
+from inference_core.results import Estimate, Measured
 
 if TYPE_CHECKING:
+    from inference_core.anatomy.jaw import Jaw
     from inference_core.segmentation.segmenter import Segmentation
 
 SegmenterName = Literal["builtin", "auto3dseg"]
-ATYPICAL = "The jaw is unlike both sexes of the reference sample, so no call is made."
+SCAN_MARGIN_MM = 30.0
 
 
 def estimate(
-    source: Source,
+    source: Source | Mapping[str, float | str | None],
     *,
-    model: PointNetModel | str | Path | None = None,
+    model: Model | str | Path | None = None,
     segmenter: SegmenterName = "builtin",
     weights: str | Path | None = None,
     units: str | None = None,
     label: int | None = None,
     series: str | int | None = None,
+    exclude: Iterable[str] = (),
+    prior_female: float = Rules.prior_female,
+    threshold: float = Rules.threshold,
+    own_population: bool = False,
     progress: Progress = silent,
 ) -> Estimate:
-    """Estimate sex from a CT, a mandible mask or a mesh. Raises `InputError` on a refusal.
+    """Estimate sex from a CT, a mandible mask, a mesh or typed values. Raises `InputError` on a refusal.
 
     `weights` is a folder or zip for Auto3DSeg, `units` those of a mesh, `label` the mandible's in a mask,
-    `series` the number or UID of a DICOM series.
+    `series` the number or UID of a DICOM series, `exclude` the measurements or parts not to be trusted.
+    `own_population` drops the allowance for jaw size differing between populations.
     """
-    progress("Reading", 0)
-    model = model if isinstance(model, PointNetModel) else load_model(model)
-    specimen = read_specimen(source, label, series)
-    warnings, segmenter_name = [model.caveat], None
-    mask = specimen.image if isinstance(specimen, Mask) else None
-    if isinstance(specimen, Scans):
-        segmentation = _segment(specimen, segmenter, weights, progress, to_measure=True)
-        warnings += segmentation.notes
-        mask, segmenter_name = segmentation.mask, segmentation.segmenter
-        specimen = Mask(segmentation.fine_jaw)
-
-    progress("Building the surface", 0)
-    jaw, notes = (
-        jaw_from_mesh(specimen, units) if isinstance(specimen, Trimesh) else jaw_from_mask(specimen.image)
-    )
-    landmarks = find_landmarks(jaw)
+    rules, excluded = Rules(prior_female, threshold, own_population), excluded_keys(exclude)
+    model = model if isinstance(model, Model) else load_model(model)
+    if isinstance(source, Mapping):
+        if excluded or units not in (None, "mm"):
+            raise InputError("Typed values are in millimetres and degrees, and take no exclusions.")
+        values = read_typed_values(source.items())
+        measured = Measured(measurements=values, absent={}, landmarks={}, fingerprint=fingerprint(values))
+        whole_jaw = None
+    else:
+        measured, whole_jaw = _measure(source, segmenter, weights, units, label, series, excluded, progress)
     progress("Estimating", 0)
-    verdict, saliency = model.predict(jaw)
-    return Estimate(
-        sex=verdict.sex,
-        p_female=verdict.p_female,
-        interval=verdict.interval,
-        typicality=verdict.typicality,
-        measurements=measure(landmarks),
-        warnings=(*warnings, *notes, *([ATYPICAL] if verdict.is_atypical else [])),
-        method=METHOD,
-        model=model.name,
-        segmenter=segmenter_name,
-        surface=jaw.surface,
-        saliency=saliency,
-        landmarks={name: jaw.from_frame(position) for name, position in landmarks.items()},
-        to_anatomical_frame=jaw.registration.to_frame,
-        mask=mask,
-    )
+    found = assess(model, whole_jaw, measured.measurements, rules, measured.damaged)
+    settings = asdict(rules) | {"exclude": sorted(excluded), "units": units, "label": label}
+    return Estimate.of(measured, found, model, settings)
+
+
+def measure(
+    source: Source,
+    *,
+    segmenter: SegmenterName = "builtin",
+    weights: str | Path | None = None,
+    units: str | None = None,
+    label: int | None = None,
+    series: str | int | None = None,
+    exclude: Iterable[str] = (),
+    progress: Progress = silent,
+) -> Measured:
+    """The landmarks and measurements alone, with the arguments of `estimate`."""
+    return _measure(source, segmenter, weights, units, label, series, excluded_keys(exclude), progress)[0]
 
 
 def segment(
@@ -96,6 +107,47 @@ def segment(
     for note in segmentation.notes:
         warn(note, CheckWarning, stacklevel=2)
     return segmentation.mask
+
+
+def _measure(
+    source: Source,
+    segmenter: SegmenterName,
+    weights: str | Path | None,
+    units: str | None,
+    label: int | None,
+    series: str | int | None,
+    excluded: Collection[str],
+    progress: Progress,
+) -> tuple[Measured, "Jaw | None"]:
+    """With the jaw, if it can be trusted as a whole."""
+    progress("Reading", 0)
+    specimen, segmentation = read_specimen(source, label, series), None
+    if isinstance(specimen, Scans):
+        segmentation = _segment(specimen, segmenter, weights, progress, to_measure=True)
+        specimen = Mask(segmentation.fine_jaw)
+    progress("Building the surface", 0)
+    shape = specimen.image if isinstance(specimen, Mask) else specimen
+    remains = remains_from_mesh(shape, units) if isinstance(shape, Trimesh) else remains_from_mask(shape)
+    osteometry, jaws = measure_pieces(remains.pieces, excluded), [piece.jaw for piece in remains.pieces]
+    surface = reduce(add, (jaw.surface for jaw in jaws))
+    measured = Measured(
+        measurements=osteometry.values,
+        absent=osteometry.absent,
+        landmarks=osteometry.landmarks,
+        fingerprint=fingerprint(whole_file(source) or (segmentation.scan if segmentation else shape)),
+        damaged=remains.damaged,
+        warnings=(*(segmentation.notes if segmentation else ()), *remains.notes),
+        segmenter=segmentation.segmenter if segmentation else None,
+        surface=surface,
+        aligned=reduce(add, (jaw.aligned for jaw in jaws)),
+        to_anatomical_frame=jaws[0].registration.to_frame,
+        mask=segmentation.mask if segmentation else None if isinstance(shape, Trimesh) else shape,
+        scan=crop_to_box(segmentation.scan, box_around(surface.bounds, SCAN_MARGIN_MM))
+        if segmentation
+        else None,
+    )
+    is_doubted = any(KEYS[key][0] in STABLE_MEASUREMENTS for key in excluded)
+    return measured, None if is_doubted else remains.whole_jaw
 
 
 def _segment(

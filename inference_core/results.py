@@ -1,55 +1,129 @@
-"""What an estimate holds, and the record that stands for it in JSON."""
+"""What a result holds, and the record that stands for it in JSON."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 import SimpleITK as sitk
 from trimesh import Trimesh
 
 from inference_core.arrays import Floats
-from inference_core.methods.verdict import Sex
+from inference_core.formats.fingerprints import Fingerprint
+from inference_core.methods.assessment import Assessment, DiscriminantResult
+from inference_core.methods.model import Model
+from inference_core.methods.verdict import Sex, SizeChange, Verdict
 
 RECORD_VERSION = 1
 
 
-@dataclass(frozen=True)
-class Estimate:
+@dataclass(frozen=True, kw_only=True)
+class Measured:
     """Lengths are in millimetres, and positions in the input's own coordinates."""
 
-    sex: Sex
-    p_female: float
-    interval: tuple[float, float]  # 95%, for the reference sample's small size
-    typicality: dict[str, float]
     measurements: dict[str, float]
-    warnings: tuple[str, ...]
-    method: str
-    model: str
-    segmenter: str | None  # None unless the input was a CT
-    surface: Trimesh
-    saliency: Floats  # from 0 to 1, one for each vertex of the surface
+    absent: dict[str, str]  # why each other measurement is missing
     landmarks: dict[str, Floats]
-    to_anatomical_frame: Floats  # (4, 4), rigid
-    mask: sitk.Image | None  # None if the input was a mesh
+    fingerprint: Fingerprint
+    damaged: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    segmenter: str | None = None  # None unless the input was a CT
+    surface: Trimesh | None = None  # None for typed values, as are those below
+    aligned: Trimesh | None = None  # the surface, with each piece in its place in the anatomical frame
+    to_anatomical_frame: Floats | None = None  # (4, 4), rigid; of the largest piece
+    mask: sitk.Image | None = None  # None if the input was a mesh
+    scan: sitk.Image | None = None  # the CT around the jaw
 
     def record(self, name: str) -> dict[str, Any]:
-        return {
-            "format_version": RECORD_VERSION,
-            "input": name,
-            "status": "estimated",
-            "method": self.method,
-            "sex": self.sex,
-            "p_female": _rounded(self.p_female),
-            "interval": [_rounded(bound) for bound in self.interval],
-            "typicality": {sex: _rounded(value) for sex, value in self.typicality.items()},
+        return _header(name, "measured") | {
             "measurements": {key: round(value, 1) for key, value in self.measurements.items()},
-            "model": self.model,
+            "absent": self.absent,
+            "damaged": list(self.damaged),
             "segmenter": self.segmenter,
+            "input_sha256": self.fingerprint.sha256,
             "warnings": list(self.warnings),
         }
 
 
+@dataclass(frozen=True, kw_only=True)
+class Estimate(Measured):
+    sex: Sex
+    p_female: float
+    interval: tuple[float, float]  # 95%, for the reference sample's small size
+    likelihood_ratio: float  # of female to male
+    typicality: dict[str, float]
+    size_change: SizeChange | None
+    discriminant: DiscriminantResult | None
+    method: str
+    fitted_model: Model
+    settings: dict[str, Any]
+    # These need PointNet++, and so a whole jaw. The maps hold one value for each vertex of the surface.
+    saliency: Floats | None
+    signed_saliency: Floats | None
+    saliency_by_region: dict[str, float] | None
+
+    @classmethod
+    def of(cls, measured: Measured, found: Assessment, model: Model, settings: dict[str, Any]) -> Self:
+        verdict, saliency = found.decision.verdict, found.saliency
+        return cls(
+            **vars(replace(measured, warnings=(model.caveat, *measured.warnings, *found.notes))),
+            sex=found.decision.sex,
+            p_female=verdict.p_female,
+            interval=verdict.interval,
+            likelihood_ratio=verdict.likelihood_ratio,
+            typicality=verdict.typicality,
+            size_change=found.size_change,
+            discriminant=found.discriminant,
+            method=found.method,
+            fitted_model=model,
+            settings=settings,
+            saliency=saliency.magnitude if saliency else None,
+            signed_saliency=saliency.signed if saliency else None,
+            saliency_by_region=saliency.by_region if saliency else None,
+        )
+
+    @property
+    def model(self) -> str:
+        return self.fitted_model.name
+
+    def record(self, name: str) -> dict[str, Any]:
+        shares = self.saliency_by_region
+        own = {
+            "method": self.method,
+            **_verdict_record(self),
+            "likelihood_ratio_cap": int(self.fitted_model.classifier.counts.sum()),
+            "size_change": self.size_change and asdict(self.size_change),
+            "discriminant": self.discriminant and _discriminant_record(self.discriminant),
+            "saliency_by_region": shares and {region: round(share, 3) for region, share in shares.items()},
+            "settings": self.settings,
+            "model": self.model,
+            "model_sha256": self.fitted_model.sha256,
+        }
+        header = _header(name, "estimated")
+        return header | own | super().record(name) | header
+
+
 def refusal_record(name: str, reason: str) -> dict[str, Any]:
-    return {"format_version": RECORD_VERSION, "input": name, "status": "refused", "reason": reason}
+    return _header(name, "refused") | {"reason": reason}
+
+
+def _header(name: str, status: str) -> dict[str, Any]:
+    return {"format_version": RECORD_VERSION, "input": name, "status": status}
+
+
+def _verdict_record(verdict: Estimate | Verdict) -> dict[str, Any]:
+    return {
+        "sex": verdict.sex,
+        "p_female": _rounded(verdict.p_female),
+        "interval": [_rounded(bound) for bound in verdict.interval],
+        "likelihood_ratio": round(verdict.likelihood_ratio, 4),
+        "typicality": {sex: _rounded(value) for sex, value in verdict.typicality.items()},
+    }
+
+
+def _discriminant_record(result: DiscriminantResult) -> dict[str, Any]:
+    rates = {
+        sex: {name: _rounded(rate) for name, rate in row.items()} for sex, row in result.error_rates.items()
+    }
+    return _verdict_record(result.verdict) | {"measurements": list(result.measurements), "error_rates": rates}
 
 
 def _rounded(probability: float) -> float:

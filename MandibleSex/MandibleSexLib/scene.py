@@ -53,7 +53,12 @@ def add_result(record: Mapping[str, Any], folder: Path) -> Result:
     """A failure leaves the scene as it was."""
     segmentation, model = slicer.vtkMRMLSegmentationNode(), slicer.vtkMRMLModelNode()
     table = _make_table(record)
-    nodes = {"mandible": segmentation, "saliency": model, "sex estimate": table}
+    has_saliency = bool(record["saliency_by_region"])  # a damaged jaw has none
+    nodes = {
+        "mandible": segmentation,
+        "saliency" if has_saliency else "surface": model,
+        "sex estimate": table,
+    }
     for kind, node in nodes.items():
         node.SetName(slicer.mrmlScene.GenerateUniqueName(f"{record['input']} {kind}"))
         slicer.mrmlScene.AddNode(node)
@@ -65,7 +70,10 @@ def add_result(record: Mapping[str, Any], folder: Path) -> Result:
             slicer.mrmlScene.RemoveNode(node)
         raise
     _show_segment(segmentation)
-    _show_saliency(model)
+    model.CreateDefaultDisplayNodes()
+    model.GetDisplayNode().SetColor(*SALIENCY_COLOURS[0])
+    if has_saliency:
+        _show_saliency(model)
     return Result(record, segmentation, model, table)
 
 
@@ -108,7 +116,6 @@ def _show_saliency(model: slicer.vtkMRMLModelNode) -> None:
         colours.GetColorTransferFunction().AddRGBPoint(step / (len(SALIENCY_COLOURS) - 1), *colour)
     slicer.mrmlScene.AddNode(colours)
 
-    model.CreateDefaultDisplayNodes()
     display = model.GetDisplayNode()
     display.SetActiveScalar("Saliency", vtk.vtkAssignAttribute.POINT_DATA)
     display.SetAndObserveColorNodeID(colours.GetID())

@@ -1,22 +1,23 @@
-"""Refuse what is not one whole adult human mandible: the model would answer it, and wrongly.
+"""Which parts of a jaw are there and intact. A model would answer a damaged jaw as if whole, and wrongly.
 
 The limits lie just beyond the range of the reference contours.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.spatial import KDTree
 
-from inference_core.anatomy.jaw import SIDES, Jaw
-from inference_core.anatomy.measurements import ALONG_RAMUS
-from inference_core.anatomy.template import Region
-from inference_core.errors import InputError
+from inference_core.anatomy import wear
+from inference_core.anatomy.jaw import Jaw
+from inference_core.anatomy.sections import RAMUS_LEVELS_MM
+from inference_core.anatomy.template import ALONG_RAMUS, Region, Template
+from inference_core.arrays import Flags, Floats
+from inference_core.osteometry import PARTS, SIDES
 
-SIZE_RANGE = (0.75, 1.25)  # of the mean shape's size
 MAX_STRETCH_RATIO = 1.36
 MAX_EXTRA_MM = 5.0
 MAX_MISFIT_MM = 2.0
-MIN_CONDYLE_WIDTH_MM = 10.0
-MIN_CONDYLE_HEIGHT_MM = 8.5  # above the notch
 # How far a region may lie from where the rest of the jaw puts it.
 MAX_DISPLACEMENT_MM = {
     Region.CONDYLE: 6.5,
@@ -26,67 +27,89 @@ MAX_DISPLACEMENT_MM = {
     Region.BODY: 5.0,
     Region.CHIN: 5.5,
 }
+CHIN_HALF_WIDTH_MM = 15.0
+CONDYLAR_NECK_FROM_Y = 36.0
 
 
-def check_whole(jaw: Jaw) -> None:
-    fit, template = jaw.registration, np.asarray(jaw.template.mesh.vertices)
-    stretches = np.linalg.svd(np.linalg.lstsq(template - template.mean(0), fit.stretched, rcond=None)[0])[1]
+@dataclass(frozen=True)
+class Piece:
+    jaw: Jaw
+    intact: frozenset[str]  # of `PARTS`
+
+
+def stretches(jaw: Jaw) -> Floats:
+    """From the template to the jaw, along the three principal directions, largest first."""
+    template = np.asarray(jaw.template.mesh.vertices)
+    linear = np.linalg.lstsq(template - template.mean(0), jaw.registration.stretched, rcond=None)[0]
+    return np.asarray(np.linalg.svd(linear)[1])
+
+
+def relative_size(jaw: Jaw) -> float:
+    return float(stretches(jaw).prod() ** (1 / 3))
+
+
+def is_mandibular(jaw: Jaw, percentile: float = 99) -> bool:
+    """Whether the template explains that much of the surface, without taking inhuman proportions."""
     stable = jaw.aligned.vertices[jaw.regions != Region.RIDGE]
-    extra = np.percentile(KDTree(fit.fitted).query(stable)[0], 99) if len(stable) else np.inf
-    if extra > MAX_EXTRA_MM or stretches[0] > MAX_STRETCH_RATIO * stretches[2]:
-        raise InputError(
-            "The shape is not that of a whole human mandible: it is a fragment or another object, or has "
-            "other bone attached. Give the whole mandible alone."
-        )
-    if damaged := _damaged_regions(jaw):
-        raise InputError(
-            f"The mandible is incomplete, damaged or badly segmented at: {', '.join(damaged)}. "
-            "Only a whole jaw can be estimated; if the bone is whole, correct its segmentation."
-        )
-    size = stretches.prod() ** (1 / 3)
-    if not SIZE_RANGE[0] <= size <= SIZE_RANGE[1]:
-        raise InputError(
-            f"The mandible is {size:.0%} of the mean adult size. Only adults can be estimated; "
-            "if this is one, check the file's units or voxel spacing."
-        )
+    if not len(stable):
+        return False
+    longest, _, shortest = stretches(jaw)
+    extra = np.percentile(KDTree(jaw.registration.fitted).query(stable)[0], percentile)
+    return bool(extra <= MAX_EXTRA_MM and longest <= MAX_STRETCH_RATIO * shortest)
 
 
-def _damaged_regions(jaw: Jaw) -> list[str]:
-    surface = KDTree(jaw.aligned.vertices)
-    misfit, displacement = (
-        surface.query(shape)[0] for shape in (jaw.registration.fitted, jaw.registration.stretched)
+def has_whole_shape(jaw: Jaw) -> bool:
+    """Judged coarsely: see `intact_parts` for wear."""
+    template, gaps = jaw.template, _gaps(jaw)
+    return is_mandibular(jaw) and all(
+        _is_present(
+            jaw,
+            region,
+            side,
+            gaps[:, (template.regions == region) & (template.mesh.vertices[:, 0] * side > 0)],
+        )
+        for region in MAX_DISPLACEMENT_MM
+        for side in SIDES.values()
     )
 
-    def is_damaged(region: Region, side: float) -> bool:
-        part = (jaw.template.regions == region) & (jaw.template.mesh.vertices[:, 0] * side > 0)
-        found = jaw.points_of(region, side)
-        return bool(
-            not len(found)
-            or np.percentile(misfit[part], 90) > MAX_MISFIT_MM
-            or np.percentile(displacement[part], 90) > MAX_DISPLACEMENT_MM[region]
-            or (region == Region.CONDYLE and _is_stump(jaw, side))
-        )
 
-    # No side is named: a loss on one side also pulls the fit away from the other.
-    return [
-        region.name.lower()
-        for region in MAX_DISPLACEMENT_MM
-        if any(is_damaged(region, side) for side in SIDES.values())
-    ]
+def intact_parts(jaw: Jaw) -> frozenset[str]:
+    gaps, intact = _gaps(jaw), set()
+    for part in PARTS:
+        name, _, side = part.partition("_")
+        region = Region[name.upper()]
+        if all(
+            _is_present(jaw, region, sign, gaps[:, _core(jaw.template, region, sign)])
+            and not wear.is_chipped(jaw, region, sign)
+            for sign in ([SIDES[side]] if side else SIDES.values())
+        ):
+            intact.add(part)
+    worn = wear.worn_condyles(jaw, [side for side in SIDES if f"condyle_{side}" in intact])
+    return frozenset(intact - {f"condyle_{side}" for side in worn})
 
 
-def _is_stump(jaw: Jaw, side: float) -> bool:
-    """The template settles well enough on a condyle that has lost its head, so its size is checked."""
-    condyle, coronoid = jaw.points_of(Region.CONDYLE, side), jaw.points_of(Region.CORONOID, side)
-    if np.ptp(condyle[:, 0]) < MIN_CONDYLE_WIDTH_MM:
-        return True
-    if not len(coronoid):
-        return False
-    upper = np.concatenate([condyle, coronoid, jaw.points_of(Region.RAMUS, side)])
-    backward = np.cross(ALONG_RAMUS, [1, 0, 0])
-    strips = np.floor(upper @ backward / 2)
-    first, last = (np.floor(part.mean(0) @ backward / 2) for part in (coronoid, condyle))
-    outline = [
-        (upper[strips == strip] @ ALONG_RAMUS).max() for strip in np.unique(strips) if first <= strip <= last
-    ]
-    return not outline or bool((condyle @ ALONG_RAMUS).max() - min(outline) < MIN_CONDYLE_HEIGHT_MM)
+def _gaps(jaw: Jaw) -> Floats:
+    """(2, template vertices): to the surface, after the supple fit and after the affine one."""
+    fit = jaw.registration
+    return np.asarray(KDTree(jaw.aligned.vertices).query([fit.fitted, fit.stretched])[0])
+
+
+def _is_present(jaw: Jaw, region: Region, side: float, gaps: Floats) -> bool:
+    misfit, displacement = np.percentile(gaps, 90, axis=1)
+    return bool(
+        jaw.faces_of(region, side).any()
+        and misfit <= MAX_MISFIT_MM
+        and displacement <= MAX_DISPLACEMENT_MM[region]
+        and not (region == Region.CONDYLE and wear.is_stump(jaw, side))
+    )
+
+
+def _core(template: Template, region: Region, side: float) -> Flags:
+    """The template's vertices on which a part's measurements depend."""
+    vertices = np.asarray(template.mesh.vertices)
+    core = (template.regions == region) & (vertices[:, 0] * side > 0)
+    if region == Region.CHIN:
+        core &= np.abs(vertices[:, 0]) < CHIN_HALF_WIDTH_MM
+    if region == Region.RAMUS:
+        core &= (vertices @ ALONG_RAMUS < RAMUS_LEVELS_MM[1]) | (vertices[:, 1] < CONDYLAR_NECK_FROM_Y)
+    return np.asarray(core)

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from trimesh import Trimesh, transform_points
 
 from inference_core.anatomy.registration import Registration, register
 from inference_core.anatomy.template import Region, Template, load_template
 from inference_core.arrays import Flags, Floats, Integers
-
-SIDES = {"left": 1.0, "right": -1.0}
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,15 @@ class Jaw:
         """One side of a region, in the anatomical frame."""
         vertices = np.asarray(self.aligned.vertices)
         return np.asarray(vertices[(self.regions == region) & (vertices[:, 0] * side > 0)])
+
+    def faces_of(self, region: Region, side: float) -> Flags:
+        in_region = self.regions[self.surface.faces[:, 0]] == region
+        return np.asarray(in_region & (self.aligned.triangles_center[:, 0] * side > 0))
+
+    def fitted_near(self, place: ArrayLike, reach_mm: float) -> Floats:
+        """Where the template's vertices around a place of its own have come to lie on this jaw."""
+        is_near = np.linalg.norm(self.template.mesh.vertices - place, axis=1) < reach_mm
+        return np.asarray(self.registration.fitted[is_near])
 
     def from_frame(self, position: Floats) -> Floats:
         """A position in the anatomical frame, in the input's own coordinates."""

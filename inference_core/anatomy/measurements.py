@@ -1,59 +1,93 @@
-"""Landmarks and distances on a whole jaw. Each landmark is the extreme point of a region."""
+"""The measurements that a jaw's intact parts support, and the reason for each that they do not."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from inference_core.anatomy.jaw import SIDES, Jaw
+from inference_core.anatomy import mandibulometer
+from inference_core.anatomy.completeness import Piece
+from inference_core.anatomy.jaw import Jaw
+from inference_core.anatomy.landmarks import find_landmarks
+from inference_core.anatomy.sections import SYMPHYSIS, section
 from inference_core.anatomy.template import Region
 from inference_core.arrays import Floats
+from inference_core.osteometry import KEYS, PARTS, SIDES, in_words, parts_of, with_means
 
-# The mean ramus leans 30 degrees back from upright; gonion lies on the bisector of the angle.
-ALONG_RAMUS = np.array([0, 0.5, 0.866])
-TOWARDS_GONION = np.array([0, 0.5, -0.866])
-TOWARDS_GNATHION = np.array([0, -0.707, -0.707])
-GONIAL_REACH_MM = 5.0
-MIDLINE_HALF_WIDTH_MM = 1.5
-
-
-def find_landmarks(jaw: Jaw) -> dict[str, Floats]:
-    """Positions in the anatomical frame."""
-    chin = np.concatenate([jaw.points_of(Region.CHIN, side) for side in SIDES.values()])
-    landmarks = {"gnathion": _extreme(chin[np.abs(chin[:, 0]) < MIDLINE_HALF_WIDTH_MM], TOWARDS_GNATHION)}
-    for name, side in SIDES.items():
-        condyle, angle = jaw.points_of(Region.CONDYLE, side), jaw.points_of(Region.ANGLE, side)
-        gonion = _extreme(angle, TOWARDS_GONION)
-        near_gonion = np.linalg.norm((angle - gonion)[:, 1:], axis=1) < GONIAL_REACH_MM
-        landmarks |= {
-            f"condylion_{name}": _extreme(condyle, ALONG_RAMUS),
-            f"condyle_lateral_{name}": _extreme(condyle, [side, 0, 0]),
-            f"coronion_{name}": _extreme(jaw.points_of(Region.CORONOID, side), [0, 0, 1]),
-            f"gonion_{name}": gonion,
-            f"gonion_lateral_{name}": _extreme(angle[near_gonion], [side, 0, 0]),
-        }
-    return landmarks
+# The landmarks between which a measurement is a distance; {} stands for its side.
+ENDS = {
+    "bicondylar_breadth": ("condyle_lateral_left", "condyle_lateral_right"),
+    "bigonial_breadth": ("gonion_lateral_left", "gonion_lateral_right"),
+    "min_ramus_breadth": ("ramus_front_{}", "ramus_back_{}"),
+    "ramus_height": ("gonion_{}", "condylion_{}"),
+    "coronoid_height": ("gonion_{}", "coronion_{}"),
+    "condyle_chin_length": ("condylion_{}", "gnathion"),
+    "chin_height": ("menton", "infradentale"),
+    "body_height": ("body_base_{}", "body_crest_{}"),
+    "body_thickness": ("body_inner_{}", "body_outer_{}"),
+}
+CRESTS = {"chin_height": "infradentale", "body_height": "body_crest_{}"}
+MIN_CREST_MM = 22.0  # a body with sockets is higher
+EXCLUDED = "Excluded by the analyst."
+ACROSS_A_BREAK = "It would span a break between pieces."
+UNDER_TEETH = "Tooth crowns seem to hide the crest. Give the bone without its teeth."
+RESORBED = "The sockets have resorbed."
 
 
-def measure(landmarks: dict[str, Floats]) -> dict[str, float]:
-    """Millimetres; a measurement with two sides is their mean."""
-
-    def distance(start: str, end: str) -> float:
-        return float(np.linalg.norm(landmarks[start] - landmarks[end]))
-
-    def both_sides(start: str, end: str) -> float:
-        return float(np.mean([distance(start.format(side), end.format(side)) for side in SIDES]))
-
-    return {
-        "bicondylar_breadth": distance("condyle_lateral_left", "condyle_lateral_right"),
-        "bigonial_breadth": distance("gonion_lateral_left", "gonion_lateral_right"),
-        "ramus_height": both_sides("gonion_{}", "condylion_{}"),
-        "coronoid_height": both_sides("gonion_{}", "coronion_{}"),
-        "condyle_chin_length": both_sides("condylion_{}", "gnathion"),
-    }
+@dataclass(frozen=True)
+class Osteometry:
+    values: dict[str, float]  # see `with_means`
+    absent: dict[str, str]  # the reason for each
+    landmarks: dict[str, Floats]  # in the input's own coordinates
 
 
-def _extreme(points: Floats, direction: ArrayLike) -> Floats:
-    """The farthest point along `direction`, centred on a flat summit so that it does not jump about."""
-    unit = np.asarray(direction) / np.linalg.norm(direction)
-    depth = (points @ unit).max() - points @ unit
-    weights = np.exp(-depth / 0.25)
-    return np.asarray(np.average(points, 0, weights) + np.average(depth, 0, weights) * unit)
+def measure_pieces(pieces: Sequence[Piece], excluded: Collection[str] = ()) -> Osteometry:
+    """Each piece is measured alone: nothing is mirrored, and no distance crosses a break."""
+    values: dict[str, float] = {}
+    landmarks: dict[str, Floats] = {}
+    absent = dict.fromkeys(excluded, EXCLUDED)
+    for piece in pieces:
+        marks = find_landmarks(piece.jaw, piece.intact)
+        keys = [key for key in KEYS if parts_of(key) <= piece.intact]
+        values |= _read(piece.jaw, marks, keys)
+        for key, reason in _false_crests(piece, values, keys).items():
+            name, side = KEYS[key]
+            del marks[CRESTS[name].format(side)]
+            absent.setdefault(key, reason)
+        landmarks |= {name: piece.jaw.from_frame(place) for name, place in marks.items()}
+    intact = {part for piece in pieces for part in piece.intact}
+    for key in KEYS.keys() - values.keys():
+        lost = [in_words(part) for part in PARTS if part in parts_of(key) - intact]
+        absent.setdefault(key, f"Missing or damaged: {', '.join(lost)}." if lost else ACROSS_A_BREAK)
+    return Osteometry(
+        with_means({key: value for key, value in values.items() if key not in absent}),
+        {key: absent[key] for key in KEYS if key in absent},
+        landmarks,
+    )
+
+
+def _read(jaw: Jaw, landmarks: Mapping[str, Floats], keys: Collection[str]) -> dict[str, float]:
+    values = {}
+    for key in keys:
+        name, side = KEYS[key]
+        if name in ENDS:
+            start, end = (landmarks[mark.format(side)] for mark in ENDS[name])
+            values[key] = float(np.linalg.norm(start - end))
+    if "mandibular_angle" in keys:
+        device = mandibulometer.set_up(jaw)
+        values["mandibular_angle"] = device.degrees
+        for side, sign in SIDES.items():
+            condyle = jaw.points_of(Region.CONDYLE, sign)
+            values[f"max_ramus_height_{side}"] = device.reach(condyle, device.along_board)
+        if "mandibular_length" in keys:
+            chin = jaw.aligned.vertices[jaw.regions == Region.CHIN]
+            values["mandibular_length"] = device.reach(chin, device.along_table)
+    return values
+
+
+def _false_crests(piece: Piece, values: Mapping[str, float], keys: Collection[str]) -> dict[str, str]:
+    """The heights whose upper end is no alveolar crest."""
+    heights = [key for key in keys if KEYS[key][0] in CRESTS]
+    if "chin" in piece.intact and section(piece.jaw, SYMPHYSIS).ends_in_a_tooth:
+        return dict.fromkeys(heights, UNDER_TEETH)
+    return {key: RESORBED for key in heights if values[key] < MIN_CREST_MM}

@@ -9,7 +9,7 @@ from trimesh import Trimesh, registration, transform_points
 
 from inference_core.anatomy.surface import sample_surface
 from inference_core.anatomy.template import Region, Template
-from inference_core.arrays import Floats
+from inference_core.arrays import Flags, Floats
 
 NORMAL_WEIGHT_MM = 4.0  # keeps the thin ramus's inner and outer walls from matching each other
 OUTLIER_MM = 8.0
@@ -32,8 +32,15 @@ def register(surface: Trimesh, template: Template) -> Registration:
     normals = surface.face_normals[faces] @ pose[:3, :3].T
     stretched, fitted = _deform(template, scale, transform_points(points, pose), normals)
 
-    stable = template.regions != Region.RIDGE
-    correction = registration.procrustes(fitted[stable], vertices[stable], reflection=False, scale=False)[0]
+    return settle(template, pose, stretched, fitted, template.regions != Region.RIDGE)
+
+
+def settle(
+    template: Template, pose: Floats, stretched: Floats, fitted: Floats, anchors: Flags
+) -> Registration:
+    """The frame in which the anchoring vertices lie closest to their places in the template."""
+    vertices = template.mesh.vertices[anchors]
+    correction = registration.procrustes(fitted[anchors], vertices, reflection=False, scale=False)[0]
     return Registration(
         correction @ pose, transform_points(stretched, correction), transform_points(fitted, correction)
     )
@@ -48,19 +55,30 @@ def _principal_axes(points: Floats) -> Floats:
     return np.asarray(axes * np.sign(np.linalg.det(axes)))
 
 
+def axis_matchings(points: Floats, target: Floats) -> Floats:
+    """The 24 rotations that lay the principal axes of `points` on those of `target`."""
+    turns = Rotation.create_group("O").as_matrix()
+    return np.asarray(_principal_axes(target) @ turns @ _principal_axes(points).T)
+
+
+def best_rotations(centred: Floats, matched: Floats) -> Floats:
+    """From (points, 3) onto each of (starts, points, 3), both centred."""
+    left, _, right = np.linalg.svd(matched.swapaxes(1, 2) @ centred)
+    left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
+    return np.asarray(left @ right)
+
+
 def _rough_pose(points: Floats, target: Floats) -> Floats:
     """Rigid ICP from all 24 ways of matching the principal axes at once; the closest fit wins."""
     tree = KDTree(target)
     centred = points - points.mean(0)
-    rotations = _principal_axes(target) @ Rotation.create_group("O").as_matrix() @ _principal_axes(points).T
+    rotations = axis_matchings(points, target)
     shifts = np.tile(target.mean(0), (len(rotations), 1, 1))
     for survivors in (24, 24, 24, 12, 12, 12, *[4] * 12, 1):
         distances, nearest = tree.query(centred @ rotations.swapaxes(1, 2) + shifts)
         matched = target[nearest[np.argsort(np.square(distances).mean(1))[:survivors]]]
         shifts = matched.mean(1, keepdims=True)
-        left, _, right = np.linalg.svd((matched - shifts).swapaxes(1, 2) @ centred)
-        left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
-        rotations = left @ right
+        rotations = best_rotations(centred, matched - shifts)
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = rotations[0], shifts[0, 0] - rotations[0] @ points.mean(0)
     return pose

@@ -2,6 +2,7 @@
 
 import numpy as np
 import SimpleITK as sitk
+from numpy.typing import ArrayLike
 from scipy import ndimage, sparse
 from scipy.spatial import KDTree
 from skimage.measure import marching_cubes
@@ -29,6 +30,14 @@ def sample_surface(
     chosen = np.searchsorted(cumulative, strata * cumulative[-1], side="right").clip(max=len(cumulative) - 1)
     weights = rng.dirichlet(np.ones(3), count)
     return np.einsum("nc,ncd->nd", weights, mesh.triangles[chosen]), chosen
+
+
+def extreme(points: Floats, direction: ArrayLike) -> Floats:
+    """The farthest point along `direction`, centred on a flat summit so that it does not jump about."""
+    unit = np.asarray(direction) / np.linalg.norm(direction)
+    depth = (points @ unit).max() - points @ unit
+    weights = np.exp(-depth / 0.25)
+    return np.asarray(np.average(points, 0, weights) + np.average(depth, 0, weights) * unit)
 
 
 def mask_to_mesh(mask: sitk.Image) -> Trimesh:
@@ -67,7 +76,7 @@ def outer_surfaces(mesh: Trimesh) -> list[Trimesh]:
 
     piece_of_face = graph.connected_component_labels(wrap.edges, len(wrap.vertices))[faces[:, 0]]
     areas = np.bincount(piece_of_face, wrap.area_faces)
-    return [_piece(wrap, piece_of_face == piece) for piece in np.argsort(-areas)]
+    return [submesh(wrap, piece_of_face == piece) for piece in np.argsort(-areas)]
 
 
 def smooth(mesh: Trimesh, iterations: int = 20) -> Trimesh:
@@ -78,6 +87,6 @@ def smooth(mesh: Trimesh, iterations: int = 20) -> Trimesh:
     return mesh
 
 
-def _piece(mesh: Trimesh, faces: Flags) -> Trimesh:
+def submesh(mesh: Trimesh, faces: Flags) -> Trimesh:
     used, renumbered = np.unique(mesh.faces[faces], return_inverse=True)
     return Trimesh(mesh.vertices[used], renumbered.reshape(-1, 3), process=False)

@@ -17,6 +17,7 @@ from inference_core.formats.model_files import PRETRAINED, read_model_file
 
 TEMPLATE_FILE = PRETRAINED / "template.safetensors"
 MIRROR = np.array([-1.0, 1.0, 1.0])
+ALONG_RAMUS = np.array([0, 0.5, 0.866])  # the mean ramus leans 30 degrees back from upright
 # From the frame to the usual pose in a scanner, chin down.
 SUPINE_PITCH = Rotation.from_euler("x", 24, degrees=True).as_matrix()
 

@@ -3,14 +3,29 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import inference_core
 from inference_core import InputError
+from inference_core.app.options import (
+    INPUTS_HELP,
+    AsJson,
+    Download,
+    Exclude,
+    Label,
+    OutFolder,
+    Segmenter,
+    Series,
+    Units,
+    Weights,
+)
 from inference_core.app.terminal import show_progress
+from inference_core.osteometry import excluded_keys
 from inference_core.segmentation import auto3dseg_store
 
 if TYPE_CHECKING:
@@ -18,31 +33,10 @@ if TYPE_CHECKING:
 
 REFUSED, WRONG_USAGE = 1, 2
 DEMO_NAME = "synthetic head CT"
+TYPED_NAME = "typed values"
 SYNTHETIC = "Synthetic CT, generated from the mean mandible: it is nobody, and shows nothing about accuracy."
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-Segmenter = Annotated[
-    Literal["builtin", "auto3dseg"] | None,
-    typer.Option(help="How a CT is segmented: builtin, unless another option calls for auto3dseg."),
-]
-Weights = Annotated[Path | None, typer.Option(exists=True, help="A folder or zip with Auto3DSeg's weights.")]
-Download = Annotated[
-    bool,
-    typer.Option(
-        "--download", help=f"Fetch Auto3DSeg's weights ({auto3dseg_store.DOWNLOAD_MB} MB) if missing."
-    ),
-]
-Series = Annotated[
-    str | None, typer.Option(help="The number or UID of the DICOM series to use, instead of the best one.")
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON line for each specimen.")]
-OutFolder = Annotated[
-    Path | None,
-    typer.Option(
-        file_okay=False, help="Save results.csv and each mask, surface, landmarks and picture here."
-    ),
-]
 
 
 def _show_version(wanted: bool) -> None:
@@ -62,35 +56,86 @@ def main(
 
 @app.command()
 def estimate(
-    inputs: Annotated[
-        list[str], typer.Argument(help="DICOM folders or zips, NRRD or NIfTI CTs or masks, or meshes.")
-    ],
+    inputs: Annotated[list[str] | None, typer.Argument(help=INPUTS_HELP, show_default=False)] = None,
+    value: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=NUMBER", help="Instead of a file, a measurement such as CDL=118. May be repeated."
+        ),
+    ] = None,
     model: Annotated[
         Path | None, typer.Option(help="A model file to use instead of the shipped one.")
     ] = None,
     segmenter: Segmenter = None,
     weights: Weights = None,
     download: Download = False,
-    units: Annotated[
-        Literal["mm", "cm", "m", "in", "um"] | None,
-        typer.Option(help="A mesh's unit. Millimetres and metres are recognised without it."),
-    ] = None,
-    label: Annotated[
-        int | None, typer.Option(help="The mandible's value in a mask of several labels.")
-    ] = None,
+    units: Units = None,
+    label: Label = None,
     series: Series = None,
+    exclude: Exclude = None,
+    prior_female: Annotated[
+        float, typer.Option(help="The probability of female before the bone is seen.")
+    ] = 0.5,
+    threshold: Annotated[float, typer.Option(help="The probability that a call needs.")] = 0.9,
+    own_population: Annotated[
+        bool,
+        typer.Option(
+            "--own-population", help="The case is from the model's population: drop the allowance for size."
+        ),
+    ] = False,
+    case: Annotated[str, typer.Option(help="The case's label, for the report.")] = "",
+    analyst: Annotated[str, typer.Option(help="The analyst's name, for the report.")] = "",
     as_json: AsJson = False,
     out: OutFolder = None,
 ) -> None:
-    """Estimate sex from each CT, mandible mask or mesh. Exits with 1 if any is refused."""
+    """Estimate sex from each CT, mask or mesh, or from typed values. Exits with 1 if any is refused."""
+    if bool(inputs) == bool(value):
+        raise typer.BadParameter("give either files or --value")
+    if (case or analyst) and not out:
+        raise typer.BadParameter("--case and --analyst go on the report, which needs --out")
     from inference_core.app.runs import Run
+    from inference_core.methods.verdict import Rules
+    from inference_core.report.output_folder import OutputFolder
 
     with _exit_on_error(WRONG_USAGE):
-        run = Run(as_json, out)
-        options: dict[str, Any] = {"model": inference_core.load_model(model), "units": units, "label": label}
-        options |= {"segmenter": _choose_segmenter(segmenter, weights, download), "weights": weights}
-        estimated = [run.estimate_all_in(path, series, options) for path in inputs]
-    raise typer.Exit(0 if all(estimated) else REFUSED)
+        typed = _split_values(value or [])
+        job = partial(
+            inference_core.estimate,
+            **asdict(Rules(prior_female, threshold, own_population)),
+            **_reading_options(segmenter, weights, download, units, label, exclude),
+            model=inference_core.load_model(model),
+        )
+        run = Run(job, as_json, OutputFolder(out, case, analyst) if out else None)
+        done = [run.do_all_in(path, series) for path in inputs or []]
+        if value:
+            done.append(run.do(TYPED_NAME, f"{TYPED_NAME} ({' '.join(filter(None, [case, *value]))})", typed))
+    raise typer.Exit(0 if all(done) else REFUSED)
+
+
+@app.command()
+def measure(
+    inputs: Annotated[list[str], typer.Argument(help=INPUTS_HELP)],
+    segmenter: Segmenter = None,
+    weights: Weights = None,
+    download: Download = False,
+    units: Units = None,
+    label: Label = None,
+    series: Series = None,
+    exclude: Exclude = None,
+    as_json: AsJson = False,
+    out: OutFolder = None,
+) -> None:
+    """Find the landmarks and measurements, without estimating sex. Exits with 1 if any input is refused."""
+    from inference_core.app.runs import Run
+    from inference_core.report.output_folder import OutputFolder
+
+    with _exit_on_error(WRONG_USAGE):
+        job = partial(
+            inference_core.measure, **_reading_options(segmenter, weights, download, units, label, exclude)
+        )
+        run = Run(job, as_json, OutputFolder(out) if out else None, kind="measure")
+        done = [run.do_all_in(path, series) for path in inputs]
+    raise typer.Exit(0 if all(done) else REFUSED)
 
 
 @app.command()
@@ -130,13 +175,35 @@ def demo(as_json: AsJson = False, out: OutFolder = None) -> None:
     from inference_core.anatomy.phantom import synthetic_head
     from inference_core.app.runs import Run
     from inference_core.formats.images import write_image
+    from inference_core.report.output_folder import OutputFolder
 
     with _exit_on_error(WRONG_USAGE):
-        run, scan = Run(as_json, out, extra_warnings=(SYNTHETIC,)), synthetic_head()
+        output, scan = OutputFolder(out, DEMO_NAME) if out else None, synthetic_head()
+        run = Run(inference_core.estimate, as_json, output, extra_warnings=(SYNTHETIC,))
         if out:
             write_image(scan, out / "synthetic-head.nrrd")
-        estimated = run.estimate(DEMO_NAME, DEMO_NAME, scan, {})
+        estimated = run.do(DEMO_NAME, DEMO_NAME, scan)
     raise typer.Exit(0 if estimated else REFUSED)
+
+
+def _split_values(pairs: list[str]) -> dict[str, str]:
+    typed = {name.strip(): number for name, _, number in (pair.partition("=") for pair in pairs)}
+    if len(typed) < len(pairs) or not all("=" in pair for pair in pairs):
+        raise InputError("Give each --value as NAME=NUMBER, and each name once.")
+    return typed
+
+
+def _reading_options(
+    segmenter: "SegmenterName | None",
+    weights: Path | None,
+    download: bool,
+    units: str | None,
+    label: int | None,
+    exclude: list[str] | None,
+) -> dict[str, Any]:
+    excluded = excluded_keys(name for names in exclude or [] for name in names.split(","))
+    chosen = _choose_segmenter(segmenter, weights, download)
+    return {"segmenter": chosen, "weights": weights, "units": units, "label": label, "exclude": excluded}
 
 
 def _choose_segmenter(

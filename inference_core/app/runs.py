@@ -1,26 +1,27 @@
 """One run of the command over its specimens."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from inference_core import pipeline
 from inference_core.app.terminal import show_progress, show_record
 from inference_core.errors import InputError
-from inference_core.formats.specimens import Source, find_specimens, specimen_name
+from inference_core.formats.specimens import find_specimens, specimen_name
 from inference_core.report.output_folder import OutputFolder
-from inference_core.results import Estimate, refusal_record
+from inference_core.results import Measured, refusal_record
 
 
+@dataclass(frozen=True)
 class Run:
-    def __init__(self, as_json: bool, out: Path | None, extra_warnings: tuple[str, ...] = ()) -> None:
-        self._as_json = as_json
-        self._output = OutputFolder(out) if out else None
-        self._extra_warnings = extra_warnings
+    job: Callable[..., Measured]  # given a source and `progress`
+    as_json: bool
+    output: OutputFolder | None
+    kind: str = ""  # keeps its saved results apart from those of another job on the same input
+    extra_warnings: tuple[str, ...] = ()
 
-    def estimate_all_in(self, path: str, series: str | None, options: Mapping[str, Any]) -> bool:
-        """True if every specimen in the file or folder was estimated."""
+    def do_all_in(self, path: str, series: str | None) -> bool:
+        """True if no specimen in the file or folder was refused."""
         try:
             with show_progress() as progress:
                 progress("Looking for specimens", 0)
@@ -28,25 +29,25 @@ class Run:
         except InputError as error:
             self._report(path, refusal_record(specimen_name(path, series), str(error)), None)
             return False
-        estimated = [self.estimate(path, name, source, options) for name, source in specimens.items()]
-        return all(estimated)
+        done = [self.do(path, name, source) for name, source in specimens.items()]
+        return all(done)
 
-    def estimate(self, path: str, name: str, source: Source, options: Mapping[str, Any]) -> bool:
-        """Show and save one specimen's result or refusal. True if it was estimated."""
+    def do(self, path: str, name: str, source: object) -> bool:
+        """Show and save one specimen's result or refusal. True unless it was refused."""
         with show_progress() as progress:
             try:
-                estimate = pipeline.estimate(source, progress=progress, **options)
-                estimate = replace(estimate, warnings=self._extra_warnings + estimate.warnings)
-                record = estimate.record(name)
+                result = self.job(source, progress=progress)
+                result = replace(result, warnings=self.extra_warnings + result.warnings)
+                record = result.record(name)
             except InputError as error:
-                estimate, record = None, refusal_record(name, str(error))
-        self._report(path, record, estimate)
-        return estimate is not None
+                result, record = None, refusal_record(name, str(error))
+        self._report(path, record, result)
+        return result is not None
 
-    def _report(self, path: str, record: dict[str, Any], estimate: Estimate | None) -> None:
-        if self._output:
+    def _report(self, path: str, record: dict[str, Any], result: Measured | None) -> None:
+        if self.output:
             with show_progress() as progress:
                 progress("Saving", 0)
-                part = record["input"].removeprefix(path)
-                record["folder"] = str(self._output.add(Path(path), record, estimate, part))
-        show_record(record, self._as_json)
+                part = record["input"].removeprefix(path) + self.kind
+                record["folder"] = str(self.output.add(Path(path), record, result, part))
+        show_record(record, self.as_json)

@@ -1,5 +1,6 @@
 """Mesh files. Like Slicer, we take them to be LPS unless their header says `SPACE=RAS`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -29,15 +30,18 @@ def check_mesh(mesh: Trimesh) -> None:
         raise InputError("The mesh has vertices that are missing or are not numbers. Export it again.")
 
 
-def write_vtk(mesh: Trimesh, saliency: Floats, path: Path) -> None:
+def write_vtk(mesh: Trimesh, scalars: Mapping[str, Floats], path: Path) -> None:
     """Legacy VTK, because Slicer keeps a value for each vertex only from VTK and VTP files."""
     points, polygons = len(mesh.vertices), len(mesh.faces)
     sections = {
         "# vtk DataFile Version 3.0\nMandibleSex output. SPACE=LPS\nBINARY\nDATASET POLYDATA\n"
         f"POINTS {points} float": mesh.vertices.astype(">f4"),
         f"POLYGONS {polygons} {4 * polygons}": np.insert(mesh.faces, 0, 3, axis=1).astype(">i4"),
-        f"POINT_DATA {points}\nSCALARS Saliency float\nLOOKUP_TABLE default": saliency.astype(">f4"),
-        "NORMALS Normals float": mesh.vertex_normals.astype(">f4"),
+        f"POINT_DATA {points}\nNORMALS Normals float": mesh.vertex_normals.astype(">f4"),
+        **{
+            f"SCALARS {name} float\nLOOKUP_TABLE default": values.astype(">f4")
+            for name, values in scalars.items()
+        },
     }
     path.write_bytes(
         b"".join(f"{header}\n".encode() + data.tobytes() + b"\n" for header, data in sections.items())

@@ -13,7 +13,7 @@ from safetensors.numpy import save
 
 from inference_core.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
 _METADATA_KEY = "mandiblesex"
 

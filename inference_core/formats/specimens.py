@@ -11,7 +11,7 @@ from trimesh import Trimesh
 
 from inference_core.errors import InputError
 from inference_core.formats.dicom.files import on_disk
-from inference_core.formats.images import IMAGE_READERS, is_scan, read_image, select_label
+from inference_core.formats.images import IMAGE_READERS, MASK_SUFFIXES, is_scan, read_image, select_label
 from inference_core.formats.meshes import MESH_SUFFIXES, check_mesh, read_mesh
 from inference_core.formats.scans import Scan, Scans, mark_padding
 
@@ -53,6 +53,14 @@ def find_specimens(path: str | PathLike[str], series: str | int | None = None) -
 
 def specimen_name(path: str | PathLike[str], series: str | int | None) -> str:
     return str(path) if series is None else f"{path} (series {series})"
+
+
+def whole_file(source: Source) -> Path | None:
+    """The source as a file, if that one file holds the specimen and nothing else."""
+    if not isinstance(source, str | PathLike):
+        return None
+    path = Path(source).expanduser()
+    return path if path.is_file() and path.name.lower().endswith((*MESH_SUFFIXES, *MASK_SUFFIXES)) else None
 
 
 def read_specimen(

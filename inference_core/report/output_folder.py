@@ -9,49 +9,69 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from inference_core.arrays import Floats
 from inference_core.errors import InputError
 from inference_core.formats.images import write_image
 from inference_core.formats.landmarks import write_markups
 from inference_core.formats.meshes import write_vtk
-from inference_core.results import Estimate
+from inference_core.results import Estimate, Measured
 
 _FIRST_COLUMNS = ["input", "status", "sex", "p_female", "folder"]
-_SPECIMEN_FILES = ("result.json", "mask.seg.nrrd", "surface.vtk", "landmarks.mrk.json", "saliency.png")
+_SPECIMEN_FILES = (
+    "result.json",
+    "mask.seg.nrrd",
+    "surface.vtk",
+    "landmarks.mrk.json",
+    "saliency.png",
+    "report.html",
+)
 
 
 class OutputFolder:
     """Earlier results in it are kept, except that a new result replaces its own input's."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, case: str = "", analyst: str = "") -> None:
+        """`case` and `analyst` go on each report."""
         path.mkdir(parents=True, exist_ok=True)
-        self.path = path
+        self.path, self._case, self._analyst = path, case, analyst
         self._table = path / "results.csv"
         self._rows: dict[str, dict[str, Any]] = {}
         if self._table.exists():
             self._read_table()
 
-    def add(self, source: Path, record: Mapping[str, Any], estimate: Estimate | None, part: str = "") -> Path:
+    def add(self, source: Path, record: Mapping[str, Any], result: Measured | None, part: str = "") -> Path:
         """Save one specimen's result, and return its subfolder. `part` tells those of one source apart."""
         # Scans are often all called alike, so their place tells them apart.
         source = source.resolve()
         stem = re.sub(r"\W+", "_", source.name.partition(".")[0])[:60]
         folder = self.path / f"{stem}-{hashlib.sha256(bytes(source) + os.fsencode(part)).hexdigest()[:8]}"
         folder.mkdir(exist_ok=True)
-        result, mask, surface, landmarks, picture = files = [folder / name for name in _SPECIMEN_FILES]
+        json_file, mask, surface, landmarks, picture, report = files = [
+            folder / name for name in _SPECIMEN_FILES
+        ]
         for file in files:
             file.unlink(missing_ok=True)
-        if estimate is not None:
-            from inference_core.report.picture import save_saliency_picture
-
-            if estimate.mask is not None:
-                write_image(estimate.mask, mask)
-            write_vtk(estimate.surface, estimate.saliency, surface)
-            write_markups(estimate.landmarks, landmarks)
-            save_saliency_picture(estimate, picture)
-        result.write_text(json.dumps(record, indent=2), encoding="utf-8")
+        if result and result.mask is not None:
+            write_image(result.mask, mask)
+        if result and result.surface is not None:
+            write_vtk(result.surface, _saliency_maps(result), surface)
+            write_markups(result.landmarks, landmarks)
+        if isinstance(result, Estimate):
+            self._write_pages(result, picture, report)
+        json_file.write_text(json.dumps(record, indent=2), encoding="utf-8")
         self._rows[folder.name] = _flatten(record) | {"folder": folder.name}
         self._write_table()
         return folder
+
+    def _write_pages(self, estimate: Estimate, picture: Path, report: Path) -> None:
+        # Imported here so that measuring never waits for matplotlib.
+        from inference_core.report.case_report import render_report
+        from inference_core.report.pictures import Pictures
+
+        pictures = Pictures(estimate)
+        if summary := pictures.summary():
+            summary.savefig(picture, dpi=110)
+        report.write_bytes(render_report(estimate, pictures, self._case, self._analyst))
 
     def _read_table(self) -> None:
         try:
@@ -78,13 +98,26 @@ class OutputFolder:
         unfinished.replace(self._table)
 
 
-def _flatten(record: Mapping[str, Any]) -> dict[str, Any]:
-    row = dict(record)
-    row |= zip(("interval_low", "interval_high"), row.pop("interval", ()), strict=False)
-    row |= {f"typicality_{sex}": value for sex, value in row.pop("typicality", {}).items()}
-    row |= row.pop("measurements", {})
-    row["warnings"] = " ".join(row.pop("warnings", ()))
-    return {column: _as_text(value) if isinstance(value, str) else value for column, value in row.items()}
+def _saliency_maps(result: Measured) -> dict[str, Floats]:
+    if isinstance(result, Estimate) and result.saliency is not None and result.signed_saliency is not None:
+        return {"Saliency": result.saliency, "SignedSaliency": result.signed_saliency}
+    return {}
+
+
+def _flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A column for each value. The names of nested fields are joined, but measurements keep their own."""
+    row: dict[str, Any] = {}
+    for name, value in record.items():
+        if name == "interval":
+            value = dict(zip(("low", "high"), value, strict=True))
+        elif name == "absent":
+            value = [f"{key}: {reason}" for key, reason in value.items()]
+        if isinstance(value, Mapping):
+            row |= _flatten(value, "" if name == "measurements" else f"{prefix}{name}_")
+        elif value is not None or name == "segmenter":
+            value = " ".join(value) if isinstance(value, list) else value
+            row[prefix + name] = _as_text(value) if isinstance(value, str) else value
+    return row
 
 
 def _as_text(text: str) -> str:

@@ -3,6 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from inference_core.osteometry import DEFINITIONS, SIDES, in_words, on_both_sides
+
+Record = Mapping[str, Any]
+Rows = list[tuple[str, str]]
+
 # Starts at bone colour, because black would hide the shape; darkens steadily, so it prints in grey.
 SALIENCY_COLOURS = (
     (0.93, 0.90, 0.82),
@@ -11,6 +16,8 @@ SALIENCY_COLOURS = (
     (0.82, 0.16, 0.14),
     (0.50, 0.02, 0.30),
 )
+SEX_COLOURS = {"male": "#1f6aa5", "female": "#c4560c"}
+METHODS = {"pointnet": "PointNet++ on the whole jaw", "osteometric": "Discriminant on the measurements"}
 
 
 def probability(value: float) -> str:
@@ -18,26 +25,111 @@ def probability(value: float) -> str:
     return "< 0.01" if value < 0.01 else "> 0.99" if value > 0.99 else f"{value:.2f}"
 
 
-def headline(record: Mapping[str, Any]) -> str:
+def percent(share: float) -> str:
+    return "< 1%" if share < 0.01 else "> 99%" if share > 0.99 else f"{share:.0%}"
+
+
+def headline(record: Record) -> str:
     if record["sex"] != "indeterminate":
         return f"Consistent with {record['sex']}"
-    return f"Indeterminate (leans {'female' if record['p_female'] > 0.5 else 'male'})"
+    return f"Indeterminate (leans {_lean(record)})"
 
 
-def describe(record: Mapping[str, Any]) -> list[tuple[str, str]]:
+def title(name: str) -> str:
+    code = DEFINITIONS[name].code
+    return in_words(name).capitalize() + (f" ({code})" if code else "")
+
+
+def amount(name: str, value: float) -> str:
+    return f"{value:.1f} {DEFINITIONS[name].unit}".replace(" °", "°")
+
+
+def why_absent(record: Record, name: str) -> str:
+    return " ".join(dict.fromkeys(filter(None, map(record["absent"].get, (name, *on_both_sides(name))))))
+
+
+def describe(record: Record) -> Rows:
     """A JSON record as rows of label and text."""
     if record["status"] == "refused":
         return [("Refused", record["reason"])]
-    low, high = map(probability, record["interval"])
     return [
-        ("Estimate", headline(record)),
-        ("P(female)", f"{probability(record['p_female'])} (95% interval {low} to {high})"),
-        (
-            "Typicality",
-            ", ".join(f"{sex} {probability(value)}" for sex, value in record["typicality"].items()),
-        ),
-        *((key.replace("_", " ").capitalize(), f"{mm:.1f} mm") for key, mm in record["measurements"].items()),
-        ("Model", record["model"]),
+        *(describe_verdict(record) if record["status"] == "estimated" else []),
+        *((title(name), text) for name in DEFINITIONS if (text := _measurement(record, name))),
+        *([("Model", record["model"])] if "model" in record else []),
         *([("Segmenter", record["segmenter"])] if record["segmenter"] else []),
         *(("Warning", warning) for warning in record["warnings"]),
     ]
+
+
+def describe_verdict(record: Record) -> Rows:
+    low, high = map(probability, record["interval"])
+    rows = {
+        "Estimate": headline(record),
+        "P(female)": f"{probability(record['p_female'])} (95% interval {low} to {high})",
+        "Likelihood ratio": _likelihood_ratio(record),
+        "Typicality": ", ".join(f"{sex} {probability(value)}" for sex, value in record["typicality"].items()),
+        "Size": _size_change(record),
+        "Method": METHODS[record["method"]],
+        **(_discriminant(record) if record["discriminant"] else {}),
+        "Set by the analyst": "; ".join(_changed_settings(record["settings"])),
+    }
+    return [(label, text) for label, text in rows.items() if text]
+
+
+def _lean(record: Record) -> str:
+    """The bone's own, whatever the prior."""
+    return "female" if record["likelihood_ratio"] > 1 else "male"
+
+
+def _likelihood_ratio(record: Record) -> str:
+    ratio, cap = (
+        max(record["likelihood_ratio"], 1 / record["likelihood_ratio"]),
+        record["likelihood_ratio_cap"],
+    )
+    if ratio > 0.99 * cap:
+        return f"{cap} to 1 for {_lean(record)}: capped, as {cap} people can support no more"
+    return f"{ratio:.{int(ratio < 10)}f} to 1 for {_lean(record)}"
+
+
+def _size_change(record: Record) -> str:
+    change = record["size_change"]
+    if not change:
+        return "No change of size up to 20% would alter the call"
+    direction = "smaller" if change["percent"] < 0 else "larger"
+    call = change["sex"] if change["sex"] == "indeterminate" else f"called {change['sex']}"
+    return f"A jaw {abs(change['percent']):g}% {direction} would be {call}"
+
+
+def _discriminant(record: Record) -> dict[str, str]:
+    result = record["discriminant"]
+    if record["method"] == "pointnet":
+        verb = "agree" if _lean(result) == _lean(record) else "contradict it"
+        return {"Consistency check": f"The measurements {verb}: P(female) {probability(result['p_female'])}"}
+    unused = [name for name in DEFINITIONS if name in record["measurements"].keys() - result["measurements"]]
+    errors = (
+        f"{people}: {percent(rates['leans_wrong'])} lean wrong, {percent(rates['wrong'])} are called wrongly"
+        for people, rates in zip(("Women", "men"), result["error_rates"].values(), strict=True)
+    )
+    return {
+        "Used": ", ".join(map(in_words, result["measurements"])).capitalize(),
+        "Not used": ", ".join(map(in_words, unused)).capitalize(),
+        "Expected error": f"{'; '.join(errors)} (model-based)",
+    }
+
+
+def _changed_settings(settings: Record) -> list[str]:
+    changes = {
+        f"prior of female {settings['prior_female']:g}": settings["prior_female"] != 0.5,
+        f"threshold {settings['threshold']:g}": settings["threshold"] != 0.9,
+        "no allowance for population size": settings["own_population"],
+        f"excluded {', '.join(map(in_words, settings['exclude']))}": settings["exclude"],
+    }
+    return [text for text, is_changed in changes.items() if is_changed]
+
+
+def _measurement(record: Record, name: str) -> str:
+    values = record["measurements"]
+    if name not in values:
+        return why_absent(record, name) and f"Absent. {why_absent(record, name)}"
+    sides = [f"{side} {values[key]:.1f}" for side in SIDES if (key := f"{name}_{side}") in values]
+    return amount(name, values[name]) + (f" ({', '.join(sides)})" if sides else "")

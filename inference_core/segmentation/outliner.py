@@ -7,12 +7,11 @@ from operator import add
 import numpy as np
 import SimpleITK as sitk
 
-from inference_core.anatomy.completeness import check_whole
+from inference_core.anatomy.completeness import has_whole_shape, relative_size
 from inference_core.anatomy.jaw import align_jaw
 from inference_core.anatomy.surface import mask_to_mesh, outer_surfaces
 from inference_core.anatomy.template import MIRROR, SUPINE_PITCH
 from inference_core.arrays import Floats
-from inference_core.errors import InputError
 from inference_core.formats.grids import box_around, resample_box
 from inference_core.progress import Progress, silent
 from inference_core.segmentation.calibration import View
@@ -21,6 +20,7 @@ from inference_core.segmentation.pieces import Bone, find_bones
 from inference_core.segmentation.runner import run_network
 
 STAGE = "Outlining the mandible"
+JAW_SIZES = (0.75, 1.25)  # of the mean shape's
 UPSIDE_DOWN = np.array([-1.0, 1.0, -1.0])
 
 
@@ -73,8 +73,4 @@ def _pose(bone: Bone) -> Pose:
     jaw = align_jaw(reduce(add, outer_surfaces(mask_to_mesh(mask))))  # one piece alone can fit in any pose
     from_frame = np.linalg.inv(jaw.registration.to_frame)
     centre, upright = from_frame[:3, 3], from_frame[:3, :3] @ SUPINE_PITCH.T
-    try:
-        check_whole(jaw)
-    except InputError:
-        return Pose(centre, upright, False)
-    return Pose(centre, upright, True)
+    return Pose(centre, upright, has_whole_shape(jaw) and JAW_SIZES[0] <= relative_size(jaw) <= JAW_SIZES[1])

@@ -34,6 +34,7 @@ DRY = "The mandible lies in air, as dry bone does. This is not validated: check 
 
 @dataclass(frozen=True)
 class Segmentation:
+    scan: sitk.Image
     mask: sitk.Image  # on the scan's grid, with named labels
     fine_jaw: sitk.Image  # drawn between thick slices too, which would leave steps on the surface
     segmenter: str
@@ -94,6 +95,7 @@ def segment_scans(
         mask = sitk.MaskNegated(others, mask, auto3dseg.mandible_label)
     name_labels(mask, auto3dseg.label_names if auto3dseg and whole_head else {1: "Mandible"})
     return Segmentation(
+        scan.image,
         mask,
         bone.lead > 0 if max(jaw.GetSpacing()) > THICK_SLICE_MM else jaw,
         auto3dseg.name if auto3dseg else BUILTIN_NAME,

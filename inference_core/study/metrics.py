@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from inference_core.arrays import Flags, Floats
-from inference_core.methods.verdict import Verdict
+from inference_core.methods.verdict import Sex
 
 RESAMPLES = 10_000
 
@@ -28,15 +28,17 @@ def proportion(outcomes: Flags) -> dict[str, Any]:
     return {"count": count, "of": total, "interval": interval.tolist()}
 
 
-def summarize(verdicts: Sequence[Verdict], is_female: Flags) -> dict[str, Any]:
-    p_female = np.array([verdict.p_female for verdict in verdicts])
-    calls = np.array([verdict.sex for verdict in verdicts])
+def summarize(outcomes: Sequence[tuple[Sex, float] | None], is_female: Flags) -> dict[str, Any]:
+    """From each specimen's call and `p_female`, or None where it was refused."""
+    calls = np.array([outcome[0] if outcome else "refused" for outcome in outcomes])
+    p_female = np.array([outcome[1] if outcome else 0.5 for outcome in outcomes])
     summary = {"auc": auc(p_female, is_female)}
     for sex, other, members in (("female", "male", is_female), ("male", "female", ~is_female)):
         summary[sex] = {
-            "leans_wrong": proportion(((p_female > 0.5) != is_female)[members]),
+            "leans_wrong": proportion(np.where(is_female, p_female < 0.5, p_female > 0.5)[members]),
             "right": proportion(calls[members] == sex),
             "wrong": proportion(calls[members] == other),
             "indeterminate": proportion(calls[members] == "indeterminate"),
+            "refused": proportion(calls[members] == "refused"),
         }
     return summary

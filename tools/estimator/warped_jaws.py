@@ -1,19 +1,30 @@
 """Label-free training pairs: a cloud from a randomly warped jaw, and a code for that jaw's shape."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from inference_core.anatomy.jaw import Jaw
-from inference_core.anatomy.measurements import find_landmarks, measure
+from inference_core.anatomy.landmarks import find_landmarks
+from inference_core.anatomy.measurements import ENDS
 from inference_core.anatomy.surface import sample_surface
 from inference_core.anatomy.template import MIRROR, Region
 from inference_core.methods.pointnet.encoder import EMBEDDING_SIZE
+from inference_core.osteometry import SIDES
 
 POOL = 32_768
 WAVES = 10
+WAVE_BANDS = ((28.0, 0.6), (9.0, 0.3))  # reach and height in mm: the jaw's proportions, then local form
+DISTANCES = (
+    "bicondylar_breadth",
+    "bigonial_breadth",
+    "ramus_height",
+    "coronoid_height",
+    "condyle_chin_length",
+)
 THICKNESS_MM = (-0.9, 0.6)  # the contours are generous, so users' surfaces are more often thinner
 
 
@@ -36,11 +47,9 @@ class WarpedJaws:
         regions = jaws[0].template.regions
         left = np.flatnonzero(regions[: len(regions) // 2] != Region.RIDGE)[::12]
         paired = np.concatenate([left, left + len(regions) // 2])
-        landmarks = [find_landmarks(jaw) for jaw in jaws]
-        self.landmark_names = list(landmarks[0])
+        self.ends = [end.format(side) for name in DISTANCES for side in SIDES for end in ENDS[name]]
         anchors = [
-            [*marks.values(), *jaw.registration.fitted[paired]]
-            for marks, jaw in zip(landmarks, jaws, strict=True)
+            [*itemgetter(*self.ends)(find_landmarks(jaw)), *jaw.registration.fitted[paired]] for jaw in jaws
         ]
         self.anchors = torch.tensor(np.array(anchors)).float()
 
@@ -71,18 +80,18 @@ class WarpedJaws:
         """Smooth waves alike on both sides, then a change of size and proportions."""
         count = len(points)
         folded = torch.cat([points[..., :1].abs(), points[..., 1:]], -1)
-        waves = (folded @ (self._normal(count, 3, WAVES) / 28) + 10 * self._normal(count, 1, WAVES)).sin()
-        shift = waves @ (0.6 * self._normal(count, WAVES, 3))
+        reach, height = torch.tensor(WAVE_BANDS).repeat(WAVES, 1).T
+        waves = (
+            folded @ (self._normal(count, 3, len(reach)) / reach) + 10 * self._normal(count, 1, len(reach))
+        ).sin()
+        shift = waves @ (height[:, None] * self._normal(count, len(reach), 3))
         shift[..., 0] *= points[..., 0] / 45
         shift -= shift[:, -self.anchors.shape[1] :].mean(1, keepdim=True)
         stretch = 0.06 * self._normal(count, 1, 1) + 0.025 * self._normal(count, 1, 3) - 0.03
-        return (points + shift) * stretch.exp()
+        return points.add(shift) * stretch.exp()
 
     def _describe(self, anchors: Tensor) -> tuple[Tensor, Tensor]:
-        landmarks, dense = anchors.tensor_split([len(self.landmark_names)], 1)
+        ends, dense = anchors.tensor_split([len(self.ends)], 1)
         left, right = dense.chunk(2, 1)
-        distances = [
-            list(measure(dict(zip(self.landmark_names, marks, strict=True))).values())
-            for marks in landmarks.numpy()
-        ]
-        return (left + right * torch.tensor(MIRROR).float()).flatten(1), torch.tensor(distances)
+        distances = (ends[:, ::2] - ends[:, 1::2]).norm(dim=-1).unflatten(1, (-1, len(SIDES))).mean(-1)
+        return (left + right * torch.tensor(MIRROR).float()).flatten(1), distances

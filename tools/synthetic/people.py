@@ -15,11 +15,12 @@ from scipy import ndimage
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial import KDTree
 
-from inference_core.anatomy.jaw import SIDES, Jaw, align_jaw
+from inference_core.anatomy.jaw import Jaw, align_jaw
 from inference_core.anatomy.surface import mask_to_mesh, outer_surfaces
 from inference_core.anatomy.template import SUPINE_PITCH, Region
 from inference_core.arrays import Floats
 from inference_core.formats.grids import bounds, box_around, image_like, resample_box
+from inference_core.osteometry import SIDES
 from tools.reference_data import CHECKPOINTS, data_folder, whole_masks
 from tools.synthetic.fields import Field, ellipsoid, grid_positions, signed_distance
 

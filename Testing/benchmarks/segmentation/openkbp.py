@@ -3,7 +3,8 @@
 import numpy as np
 
 from inference_core import InputError
-from Testing.benchmarks.segmentation.scoring import dice, segment_quietly, table, with_interval
+from Testing.benchmarks.segmentation.scoring import dice, segment_quietly
+from Testing.benchmarks.tables import table, with_interval
 from tools.segmenter.openkbp import load_patient, read_images, split
 
 

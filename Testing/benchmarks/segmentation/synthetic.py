@@ -8,7 +8,8 @@ from scipy.spatial.transform import Rotation
 from scipy.special import logit
 
 import inference_core
-from Testing.benchmarks.segmentation.scoring import BREADTHS, dice, table, with_interval
+from Testing.benchmarks.segmentation.scoring import BREADTHS, dice
+from Testing.benchmarks.tables import table, with_interval
 from tools.synthetic.people import load_person, split
 from tools.synthetic.scanner import lay_head, scan
 from tools.synthetic.tissues import Traits

@@ -6,7 +6,8 @@ from pathlib import Path
 from scipy.special import logit
 
 import inference_core
-from Testing.benchmarks.segmentation.scoring import BREADTHS, table
+from Testing.benchmarks.segmentation.scoring import BREADTHS
+from Testing.benchmarks.tables import table
 from Testing.standins.dicom_variants import RESCANNED, STORED, load_slices
 from tools.reference_data import data_folder
 

@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 
 from inference_core.formats.grids import AIR_HU, bounds, resample_box
-from Testing.benchmarks.segmentation.scoring import BREADTHS, table
+from Testing.benchmarks.segmentation.scoring import BREADTHS
+from Testing.benchmarks.tables import table
 from Testing.standins.dicom_variants import as_image, as_slices, changed, load_slices, save
 from tools.reference_data import data_folder
 

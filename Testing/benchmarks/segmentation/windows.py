@@ -20,7 +20,8 @@ from inference_core.formats.grids import (
 from inference_core.formats.specimens import read_specimen
 from inference_core.segmentation.auto3dseg_run import STAGE, UPSTREAM_OVERLAP, upstream_crop
 from inference_core.segmentation.network import build_module, load_builtin, normalize
-from Testing.benchmarks.segmentation.scoring import dice, segment_quietly, table
+from Testing.benchmarks.segmentation.scoring import dice, segment_quietly
+from Testing.benchmarks.tables import table
 from tools.reference_data import data_folder
 from tools.segmenter.openkbp import load_patient, split
 from tools.segmenter.patches import Patches

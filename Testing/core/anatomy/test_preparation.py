@@ -1,100 +1,65 @@
 import numpy as np
-import pandas as pd
 import pytest
 import SimpleITK as sitk
 import trimesh
 
 from inference_core import InputError
-from inference_core.anatomy.measurements import ALONG_RAMUS, find_landmarks, measure
-from inference_core.anatomy.preparation import jaw_from_mask, jaw_from_mesh
-from inference_core.anatomy.template import load_template
-from inference_core.formats.meshes import read_mesh
+from inference_core.anatomy.preparation import remains_from_mask, remains_from_mesh
 
 
 def test_other_units_must_be_named(mean_jaw):
     centimetres = mean_jaw.copy().apply_scale(0.1)
     with pytest.raises(InputError, match="--units"):
-        jaw_from_mesh(centimetres, None)
-    assert jaw_from_mesh(centimetres, "cm")[0].surface.extents == pytest.approx(mean_jaw.extents, abs=0.5)
+        remains_from_mesh(centimetres, None)
+    surface = remains_from_mesh(centimetres, "cm").whole_jaw.surface
+    assert surface.extents == pytest.approx(mean_jaw.extents, abs=0.5)
 
 
 def test_specks_go_and_a_loose_piece_is_reported(mean_jaw):
     speck = trimesh.creation.icosphere(1, 1).apply_translation([5000, 0, 0])
     piece = trimesh.creation.icosphere(2, 6).apply_translation([0, 20, 0])
-    jaw, notes = jaw_from_mesh(mean_jaw + speck + piece, None)
-    assert jaw.surface.volume == pytest.approx(mean_jaw.volume, rel=0.02)
-    assert "1 loose piece" in notes[0]
-
-
-def test_the_mean_jaw_measures_as_its_own_box(mean_jaw):
-    measurements = measure(find_landmarks(jaw_from_mesh(mean_jaw, None)[0]))
-    assert measurements["bicondylar_breadth"] == pytest.approx(load_template().mesh.extents[0], abs=0.3)
+    remains = remains_from_mesh(mean_jaw + speck + piece, None)
+    assert remains.whole_jaw.surface.volume == pytest.approx(mean_jaw.volume, rel=0.02)
+    assert "1 loose piece" in remains.notes[0]
 
 
 def without(mesh, dropped):
     return trimesh.Trimesh(mesh.vertices, mesh.faces[~dropped(*mesh.triangles_center.T)], process=False)
 
 
+def test_a_hole_in_the_scan_of_a_whole_jaw_is_closed(mean_jaw):
+    place = mean_jaw.vertices[np.argmin(np.abs(mean_jaw.vertices - [30, -20, -25]).sum(1))]
+    holed = without(mean_jaw, lambda *centres: np.linalg.norm(np.transpose(centres) - place, axis=1) < 5)
+    assert remains_from_mesh(holed, None).whole_jaw.surface.volume == pytest.approx(mean_jaw.volume, rel=0.02)
+
+
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda jaw: trimesh.creation.icosphere(4, 45), "not that of a whole human mandible"),
-        (lambda jaw: trimesh.creation.box([110, 90, 5]), "not that of a whole human mandible"),
-        (lambda jaw: without(jaw, lambda x, y, z: x > 0), "whole"),
-        (lambda jaw: without(jaw, lambda x, y, z: (x > 0) & (y > 25) & (z > 25)), "at: condyle"),
-        (lambda jaw: without(jaw, lambda x, y, z: abs(x) < 4), "in pieces"),
-        (lambda jaw: jaw.copy().apply_scale(0.68), "Only adults"),
+        (lambda jaw: trimesh.creation.icosphere(4, 45), "not that of a human mandible"),
+        (lambda jaw: trimesh.creation.icosphere(4, 16), "no mandible"),
+        (lambda jaw: trimesh.creation.box([110, 90, 5]), "not that of a human mandible"),
+        (lambda jaw: trimesh.creation.cylinder(8, 110), "no mandible"),
+        (lambda jaw: trimesh.creation.icosphere(4, 85), "cranium"),
+        (lambda jaw: without(jaw, lambda x, y, z: (abs(x) > 18) | (y > 0)), "small fragment"),
+        (lambda jaw: jaw + jaw.copy().apply_translation([0, 0, 40]), "more than one mandible"),
     ],
-    ids=["sphere", "slab", "half", "no condyle", "broken at the chin", "child-sized"],
+    ids=["sphere", "ball", "slab", "rod", "cranium-sized", "chin alone", "two jaws"],
 )
-def test_what_is_not_a_whole_adult_jaw_is_refused(mean_jaw, make, cause):
+def test_what_is_no_mandible_is_refused_with_the_cause(mean_jaw, make, cause):
     with pytest.raises(InputError, match=cause):
-        jaw_from_mesh(make(mean_jaw), None)
+        remains_from_mesh(make(mean_jaw), None)
 
 
 def test_a_coarse_grid_is_refused():
     mask = sitk.Image([30, 30, 30], sitk.sitkUInt8) + 1
     mask.SetSpacing([4, 4, 3])
     with pytest.raises(InputError, match="too coarse"):
-        jaw_from_mask(mask)
+        remains_from_mask(mask)
 
 
-def test_condyles_worn_to_closed_stumps_are_refused():
-    mesh = load_template().mesh.copy()
-    heights = mesh.vertices @ ALONG_RAMUS
-    excess = (heights - heights.max() + 11).clip(0) * (mesh.vertices[:, 1] > mesh.bounds[1, 1] - 22)
-    mesh.vertices -= np.outer(excess, ALONG_RAMUS)
-    with pytest.raises(InputError, match="at: condyle"):
-        jaw_from_mesh(mesh, None)
-
-
-@pytest.mark.parametrize("name", ["dynjaw_jaw", "dynjaw_jawReconLeft"])
-def test_real_incomplete_meshes_are_refused(data, name):
-    with pytest.raises(InputError, match="whole"):
-        jaw_from_mesh(read_mesh(data / "meshes" / f"{name}.obj"), None)
-
-
-@pytest.mark.parametrize(
-    ("file", "label"),
-    [
-        ("label-maps/spl-head-neck.nrrd", 25),
-        ("label-maps/spl-head-neck.nrrd", 10),
-        ("mandibles/deepmind-tcia/oncologist/TCGA-CV-A6JY.nrrd", 1),
-    ],
-    ids=["no condyles", "skull", "half a jaw"],
-)
-def test_real_masks_that_are_no_whole_jaw_are_refused(data, file, label):
-    with pytest.raises(InputError, match="whole"):
-        jaw_from_mask(sitk.ReadImage(data / file) == label)
-
-
-@pytest.mark.parametrize("person", ["0522c0001", "0522c0017", "0522c0125"])
-def test_landmarks_lie_by_the_published_ones(data, person):
-    published = pd.read_csv(
-        data / "landmarks" / "pddca" / f"{person}.fcsv", comment="#", header=None, index_col=11
-    )
-    jaw, _ = jaw_from_mask(sitk.ReadImage(data / "mandibles" / "pddca" / f"{person}.nrrd") > 0)
-    ours = find_landmarks(jaw)
-    for theirs, name in {"chin": "gnathion", "mand_l": "condylion_left", "mand_r": "condylion_right"}.items():
-        position = published.loc[theirs, [1, 2, 3]].to_numpy(float) * [-1, -1, 1]
-        assert np.linalg.norm(jaw.from_frame(ours[name]) - position) < 12
+@pytest.mark.parametrize("with_jaw", [False, True], ids=["cranium", "skull with its jaw"])
+def test_a_real_skull_is_refused(data, with_jaw):
+    labels = sitk.ReadImage(data / "label-maps" / "spl-head-neck.nrrd")
+    with pytest.raises(InputError, match="cranium, or a skull"):
+        remains_from_mask((labels == 10) | (labels == (25 if with_jaw else 10)))

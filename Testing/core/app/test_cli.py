@@ -38,7 +38,14 @@ def test_the_demo_says_that_it_is_synthetic_and_saves_every_file(tmp_path, head_
     assert "Synthetic" in record["warnings"][0]
     assert all(map(parse_line, result.stderr.splitlines()))
     files = {file.name for file in Path(record["folder"]).iterdir()}
-    assert files == {"result.json", "mask.seg.nrrd", "surface.vtk", "landmarks.mrk.json", "saliency.png"}
+    assert files == {
+        "result.json",
+        "mask.seg.nrrd",
+        "surface.vtk",
+        "landmarks.mrk.json",
+        "saliency.png",
+        "report.html",
+    }
     assert (tmp_path / "synthetic-head.nrrd").exists()
 
 
@@ -94,6 +101,49 @@ def test_plain_output_gives_the_result_in_words_with_its_caveat(jaw_file):
         assert expected in output
 
 
+def test_measure_gives_no_estimate_and_keeps_a_saved_one(jaw_file, tmp_path):
+    estimated, measured = (
+        json.loads(run(command, jaw_file, "--json", "--out", "out").stdout)
+        for command in ("estimate", "measure")
+    )
+    assert measured["measurements"] == estimated["measurements"]
+    assert not {"sex", "p_female"} & measured.keys()
+    assert [row["status"] for row in read_table(tmp_path / "out")] == ["estimated", "measured"]
+    assert (Path(estimated["folder"]) / "report.html").exists()
+    assert "gonion_left" in (Path(measured["folder"]) / "landmarks.mrk.json").read_text()
+
+
+def test_the_analysts_choices_reach_the_result_and_the_report(jaw_file):
+    choices = ["--exclude", "CDL,GOG", "--prior-female", 0.3, "--threshold", 0.8, "--own-population"]
+    record = json.loads(
+        run("estimate", jaw_file, *choices, "--case", "Case 7", "--json", "--out", "out").stdout
+    )
+    assert (record["method"], list(record["absent"])) == (
+        "osteometric",
+        ["bicondylar_breadth", "bigonial_breadth"],
+    )
+    assert (
+        record["settings"].items() >= {"prior_female": 0.3, "threshold": 0.8, "own_population": True}.items()
+    )
+    report = (Path(record["folder"]) / "report.html").read_text(encoding="utf-8")
+    assert "Case 7" in report
+    assert "excluded bicondylar breadth, bigonial breadth" in report
+
+
+def test_each_set_of_typed_values_is_its_own_result(tmp_path):
+    for breadth in ("CDL=134", "CDL = 104,5"):
+        assert run("estimate", "--value", breadth, "--out", tmp_path).exit_code == 0
+    assert [row["bicondylar_breadth"] for row in read_table(tmp_path)] == ["134.0", "104.5"]
+
+
+def test_the_name_of_a_file_is_no_evidence(mean_jaw, tmp_path):
+    files = [tmp_path / name for name in ("M_57_004.stl", "F_57_004.stl")]
+    for file in files:
+        mean_jaw.export(file)
+    first, second = map(json.loads, run("estimate", *files, "--json").stdout.splitlines())
+    assert first | {"input": ""} == second | {"input": ""}
+
+
 def test_certainty_is_never_printed():
     assert [probability(value) for value in (0.0001, 0.5, 0.996)] == ["< 0.01", "0.50", "> 0.99"]
 
@@ -111,6 +161,12 @@ def test_segment_writes_the_librarys_mask(head_file, head_estimate, tmp_path):
         ["estimate"],
         ["estimate", "a.stl", "--units", "feet"],
         ["estimate", "a.stl", "--model", "absent"],
+        ["estimate", "a.stl", "--value", "CDL=118"],
+        ["estimate", "--value", "118"],
+        ["estimate", "--value", "CDL=118", "--value", "CDL=119"],
+        ["estimate", "a.stl", "--threshold", "95"],
+        ["estimate", "a.stl", "--case", "nowhere to go"],
+        ["measure", "a.stl", "--exclude", "nose"],
         ["estimate", "a.stl", "--segmenter", "builtin", "--weights", "."],
         ["segment", "ct.nrrd", "--out", "mask.png"],
         ["segment", "ct.nrrd", "--out", "./ct.nrrd"],

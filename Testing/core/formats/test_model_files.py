@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from inference_core import InputError, load_model
+from inference_core import InputError, estimate, load_model, write_report
 from inference_core.formats import model_files
 from inference_core.formats.model_files import PRETRAINED, ModelFile, read_model_file, write_model_file
 
@@ -16,10 +18,21 @@ def test_arrays_of_any_layout_come_back_equal(tmp_path):
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as newer:
-        newer.setattr(model_files, "FORMAT_VERSION", 2)
+        newer.setattr(model_files, "FORMAT_VERSION", model_files.FORMAT_VERSION + 1)
         load_model(None).save(tmp_path / "model")
     with pytest.raises(InputError, match="Upgrade"):
         load_model(tmp_path / "model")
+
+
+def test_a_file_of_format_1_still_estimates_and_reports(mean_jaw, tmp_path):
+    model = load_model(Path(__file__).parents[2] / "fixtures" / "model-format-1.safetensors")
+    result = estimate(mean_jaw, model=model)
+    assert (result.model, result.discriminant) == ("pointnet-1", None)
+    assert result.p_female == pytest.approx(0.419, abs=0.005)  # as its own release gave
+    write_report(result, tmp_path / "report.html")
+    assert "35 of 37" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    with pytest.raises(InputError, match="no discriminant"):
+        estimate({"CDL": 120}, model=model)
 
 
 def test_a_damaged_or_wrong_file_is_refused(tmp_path):

@@ -4,18 +4,24 @@ import numpy as np
 import pytest
 import torch
 
-from inference_core import load_model
-from inference_core.anatomy.preparation import jaw_from_mesh
+from inference_core import estimate, load_model
+from inference_core.anatomy.preparation import remains_from_mesh
 from inference_core.anatomy.template import Region
 from inference_core.methods.pointnet.classifier import fit_classifier
 from inference_core.methods.pointnet.encoder import Encoder
-from inference_core.methods.pointnet.model import embed
-from inference_core.methods.verdict import Verdict
+from inference_core.methods.pointnet.reading import embed, read_jaw, sample_clouds
+from inference_core.methods.verdict import Rules
+from Testing.benchmarks.estimate.saliency import correlation, effect_of_pushing
 
 
 @pytest.fixture(scope="module")
-def jaw(mean_jaw):
-    return jaw_from_mesh(mean_jaw, None)[0]
+def model():
+    return load_model()
+
+
+@pytest.fixture(scope="module")
+def reading(model, jaw):
+    return read_jaw(model.encoder, model.classifier, jaw, Rules())
 
 
 def test_the_shortcuts_of_inference_change_neither_embedding_nor_gradient():
@@ -33,28 +39,70 @@ def test_the_shortcuts_of_inference_change_neither_embedding_nor_gradient():
     torch.testing.assert_close(*(torch.autograd.grad(output.sum(), clouds)[0] for output in (quick, plain)))
 
 
-def test_saliency_follows_the_classifier_and_spares_the_ridge(jaw):
-    model = load_model()
-    _, saliency = model.predict(jaw)
+def test_saliency_follows_the_classifier_and_spares_the_ridge(model, jaw, reading):
+    saliency = reading.saliency.magnitude
     assert saliency.shape == (len(jaw.surface.vertices),)
     assert (saliency.min(), saliency.max()) == (0, 1)
     assert not saliency[jaw.regions == Region.RIDGE].any()
     assert (saliency[jaw.regions != Region.RIDGE] > 0).mean() > 0.95
-    other_weights = np.random.default_rng(0).normal(size=256)
-    _, other = replace(model, classifier=replace(model.classifier, weights=other_weights)).predict(jaw)
-    assert np.abs(other - saliency).max() > 0.2
+    assert sum(reading.saliency.by_region.values()) == pytest.approx(1)
+    other = replace(model.classifier, weights=np.random.default_rng(0).normal(size=256))
+    assert np.abs(read_jaw(model.encoder, other, jaw, Rules()).saliency.magnitude - saliency).max() > 0.2
 
 
-def test_a_saved_model_predicts_the_same(jaw, tmp_path):
-    model = load_model()
+def test_saliency_is_repeatable_and_depends_on_the_weights(model, jaw, reading):
+    torch.manual_seed(0)
+    again, random = (
+        correlation(
+            jaw,
+            read_jaw(encoder, model.classifier, jaw, Rules(), 1).saliency.magnitude,
+            reading.saliency.magnitude,
+        )
+        for encoder in (model.encoder, Encoder().eval())
+    )
+    assert random < 0.6 < 0.9 < again
+
+
+def test_a_swelling_matters_more_where_the_saliency_is_high(model, jaw, reading):
+    stable = np.flatnonzero(jaw.regions != Region.RIDGE)
+    ranked = stable[np.argsort(reading.saliency.magnitude[stable])]
+    assert effect_of_pushing(model, jaw, ranked[-1]) > 3 * effect_of_pushing(
+        model, jaw, ranked[len(ranked) // 4]
+    )
+
+
+def test_the_signed_map_marks_a_deepened_angle_as_male(model, jaw):
+    mesh = jaw.aligned.copy()
+    offsets = np.abs(mesh.vertices) - [46, 22, 20]
+    mesh.vertices[:, 2] -= (
+        5 * np.exp(-np.square(offsets).sum(1) / 300) * (mesh.vertices[:, 1] > 0) * (mesh.vertices[:, 2] < 0)
+    )
+    deep = remains_from_mesh(mesh, None).pieces[0].jaw
+    signed = read_jaw(model.encoder, model.classifier, deep, Rules()).saliency.signed
+    assert deep.regions[signed.argmin()] == Region.ANGLE
+    assert signed[deep.regions == Region.ANGLE].mean() < 0
+
+
+def test_a_change_of_size_is_foreseen(mean_jaw, reading):
+    smaller = estimate(mean_jaw.copy().apply_scale(0.92))
+    assert reading.judge(0.92).p_female == pytest.approx(smaller.p_female, abs=0.02)
+
+
+def test_a_saved_model_predicts_the_same(model, mean_jaw, mesh_estimate, tmp_path):
     model.save(tmp_path / "model.safetensors")
-    assert load_model(tmp_path / "model.safetensors").predict(jaw)[0] == model.predict(jaw)[0]
+    assert estimate(mean_jaw, model=tmp_path / "model.safetensors").record("") == mesh_estimate.record("")
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 def test_cuda_agrees_with_the_cpu(jaw):
-    encoder = load_model().encoder
-    assert embed(encoder.cuda(), jaw) == pytest.approx(embed(encoder.cpu(), jaw), abs=0.01)
+    encoder, clouds = load_model().encoder, sample_clouds(jaw)
+    assert embed(encoder.cuda(), clouds) == pytest.approx(embed(encoder.cpu(), clouds), abs=0.01)
+
+
+def judge(classifier, embedding):
+    return classifier.calibration(Rules()).judge(
+        classifier.score(embedding), classifier.typicality(embedding)
+    )
 
 
 def sample(men, women, separation):
@@ -68,25 +116,18 @@ def test_probabilities_are_the_true_posterior_under_equal_priors():
     classifier = fit_classifier(*sample(300, 100, separation=2), np.zeros(6))
     for position in (-1, 0, 1):
         truth = 1 / (1 + np.exp(-2 * position))
-        assert classifier.judge(position * np.eye(6)[0]).p_female == pytest.approx(truth, abs=0.06)
+        assert judge(classifier, position * np.eye(6)[0]).p_female == pytest.approx(truth, abs=0.06)
 
 
 def test_a_small_sample_and_an_unknown_population_both_add_doubt():
     case = np.eye(6)[0]
-    large, small = (fit_classifier(*sample(n, n, 3), np.zeros(6)).judge(case) for n in (80, 8))
-    unknown_population = fit_classifier(*sample(80, 80, 3), case).judge(case)
+    large, small = (judge(fit_classifier(*sample(n, n, 3), np.zeros(6)), case) for n in (80, 8))
+    unknown_population = judge(fit_classifier(*sample(80, 80, 3), case), case)
     assert np.ptp(small.interval) > 2 * np.ptp(large.interval)
     assert 0.5 < unknown_population.p_female < 0.9 < large.p_female
 
 
 def test_a_case_unlike_both_sexes_gets_no_call():
-    verdict = fit_classifier(*sample(40, 40, 3), np.eye(6)[0]).judge(15 * np.eye(6)[0])
-    assert verdict.p_female > 0.99
+    verdict = judge(fit_classifier(*sample(40, 40, 3), np.eye(6)[0]), 15 * np.eye(6)[0])
+    assert verdict.p_female == pytest.approx(80 / 81)
     assert verdict.sex == "indeterminate"
-
-
-@pytest.mark.parametrize(
-    ("p_female", "sex"), [(0.05, "male"), (0.11, "indeterminate"), (0.89, "indeterminate"), (0.91, "female")]
-)
-def test_a_call_needs_a_posterior_of_090(p_female, sex):
-    assert Verdict(p_female, (0, 1), {"female": 0.5, "male": 0.5}).sex == sex

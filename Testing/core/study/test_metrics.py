@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from inference_core.methods.verdict import Verdict
 from inference_core.study.metrics import auc, summarize
 
 
@@ -16,9 +15,10 @@ def test_auc_is_scikit_learns_with_ties():
 
 
 def test_errors_are_counted_for_each_sex():
-    verdicts = [Verdict(p, (0, 1), {"female": 1, "male": 1}) for p in (0.95, 0.4, 0.02, 0.97, 0.3)]
-    summary = summarize(verdicts, np.array([True, True, False, False, False]))
+    women = [("female", 0.95), ("indeterminate", 0.4)]
+    men = [("male", 0.02), ("female", 0.97), ("indeterminate", 0.3), None]
+    summary = summarize([*women, *men], np.arange(6) < 2)
     counts = {sex: {name: cell["count"] for name, cell in summary[sex].items()} for sex in ("female", "male")}
-    assert counts["female"] == {"leans_wrong": 1, "right": 1, "wrong": 0, "indeterminate": 1}
-    assert counts["male"] == {"leans_wrong": 1, "right": 1, "wrong": 1, "indeterminate": 1}
+    assert counts["female"] == {"leans_wrong": 1, "right": 1, "wrong": 0, "indeterminate": 1, "refused": 0}
+    assert counts["male"] == {"leans_wrong": 1, "right": 1, "wrong": 1, "indeterminate": 1, "refused": 1}
     assert summary["female"]["wrong"]["interval"] == [0, 0.842]

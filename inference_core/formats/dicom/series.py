@@ -86,9 +86,8 @@ def find_patients(path: Path, wanted: str | None = None) -> list[Patient]:
     patients = defaultdict(list)
     for series in sorted(chosen, key=_unfitness):
         patients[series.header.patient].append(series)
-    notes = (
-        [f"{len(unreadable)} damaged file(s), such as {unreadable[0]}, were left out."] if unreadable else []
-    )
+    # No file is named: notes go on the case report, and file names often hold the patient's.
+    notes = [f"{len(unreadable)} damaged file(s) were left out."] if unreadable else []
     return sorted(
         (Patient(tuple(series), tuple(notes)) for series in patients.values()),
         key=lambda patient: patient.first_file,

@@ -1,17 +1,16 @@
-"""StandardScaler and logistic regression on the embedding, with the doubt that the sample leaves."""
+"""StandardScaler and logistic regression on the embedding."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from inference_core.arrays import Flags, Floats, Integers
-from inference_core.methods.verdict import Verdict
+from inference_core.methods.calibration import Calibration, typicality
+from inference_core.methods.verdict import Rules
 
 # A prior SD of about 3.5 on the log-odds over 256 standardised inputs: what jaws can be expected to give.
 REGULARIZATION_C = 0.05
 TYPICALITY_AXES = 5
-_QUANTILES = (np.arange(32) + 0.5) / 32
 
 
 @dataclass(frozen=True)
@@ -27,36 +26,16 @@ class Classifier:
     embedding_means: Floats
     whitening: Floats  # (256, axes): Euclidean distance after it is Mahalanobis distance
 
-    def score(self, embeddings: Floats) -> Floats:
+    def score(self, embedding: Floats) -> float:
         """The logistic regression's own log-odds of female."""
-        return np.asarray(embeddings @ self.weights + self.intercept)
+        return float(embedding @ self.weights + self.intercept)
 
-    def judge(self, embedding: Floats) -> Verdict:
-        probabilities = self._plausible_probabilities(float(self.score(embedding)))
-        low, high = np.percentile(probabilities, [2.5, 97.5])
-        male, female = self._typicality(embedding).tolist()
-        return Verdict(
-            float(probabilities.mean()), (float(low), float(high)), {"female": female, "male": male}
-        )
+    def calibration(self, rules: Rules) -> Calibration:
+        variances = float(self.score_variance), float(self.population_variance)
+        return Calibration(self.counts, self.score_means, *variances, rules)
 
-    def _plausible_probabilities(self, score: float) -> Floats:
-        """P(female) under equally likely values of the two sexes' true score means and their variance."""
-        freedom = self.counts.sum() - 2
-        male_error, female_error, chi_square = np.meshgrid(
-            special.ndtri(_QUANTILES), special.ndtri(_QUANTILES), special.chdtri(freedom, _QUANTILES)
-        )
-        variance = self.score_variance * freedom / chi_square
-        male = self.score_means[0] + male_error * np.sqrt(variance / self.counts[0])
-        female = self.score_means[1] + female_error * np.sqrt(variance / self.counts[1])
-        slope = (female - male).clip(0) / (variance + self.population_variance)
-        return np.asarray(special.expit(slope * (score - (male + female) / 2)))
-
-    def _typicality(self, embedding: Floats) -> Floats:
-        """Hotelling's test of one new case against each sex."""
-        squared = np.square((embedding - self.embedding_means) @ self.whitening).sum(1)
-        axes, freedom = self.whitening.shape[1], self.counts.sum() - 2
-        ratio = squared * self.counts / (self.counts + 1) * (freedom - axes + 1) / (freedom * axes)
-        return np.asarray(special.fdtrc(axes, freedom - axes + 1, ratio))
+    def typicality(self, embedding: Floats) -> dict[str, float]:
+        return typicality((embedding - self.embedding_means) @ self.whitening, self.counts)
 
 
 def fit_classifier(embeddings: Floats, is_female: Flags, population_shift: Floats) -> Classifier:

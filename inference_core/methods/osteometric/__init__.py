@@ -1,0 +1,1 @@
+"""Sex from whichever measurements a specimen offers."""

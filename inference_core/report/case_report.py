@@ -1,0 +1,97 @@
+"""One self-contained HTML page for a case. It names no patient and no file."""
+
+import base64
+import platform
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from inference_core import __version__
+from inference_core.osteometry import DEFINITIONS, on_both_sides
+from inference_core.report import presentation
+from inference_core.report.pictures import Pictures
+from inference_core.results import Estimate
+
+LIBRARIES = ("torch", "monai", "numpy", "scipy", "SimpleITK", "trimesh")
+RANGE_SDS = 2
+
+
+@dataclass(frozen=True)
+class _Row:
+    title: str
+    values: list[str]  # the measurement, then its left and right
+    why_absent: str
+    ranges: dict[str, str]  # by sex
+    bars: dict[str, tuple[float, float]]  # by sex: start and width, in percent of the scale
+    mark: float | None
+
+
+def write_report(estimate: Estimate, path: str | PathLike[str], *, case: str = "", analyst: str = "") -> None:
+    """`case` and `analyst` are printed as given."""
+    Path(path).write_bytes(render_report(estimate, Pictures(estimate), case, analyst))
+
+
+def render_report(estimate: Estimate, pictures: Pictures, case: str, analyst: str) -> bytes:
+    record, provenance = estimate.record(""), estimate.fitted_model.provenance
+    sample = provenance["reference_sample"]
+    rows = [_row(record, name, sample.get("measurements", {}).get(name, {})) for name in DEFINITIONS]
+    used = [name for name in LIBRARIES if name != "monai" or estimate.segmenter]
+    pages = Environment(
+        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+    )
+    page = pages.get_template("case_report.html").render(
+        case=case,
+        analyst=analyst,
+        written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        record=record,
+        words=presentation,
+        verdict=dict(presentation.describe_verdict(record)),
+        rows=[row for row in rows if row.values[0] or row.why_absent],
+        surface=_embedded(pictures.surface()),
+        segmentation=_embedded(pictures.segmentation()),
+        sample=sample,
+        validation=provenance.get("cross_validation", {}).get("scale_1.0"),
+        fingerprint=estimate.fingerprint,
+        versions={"MandibleSex": __version__, "Python": platform.python_version()}
+        | {name: sys.modules[name].__version__ for name in used},
+    )
+    return page.encode(errors="backslashreplace")
+
+
+def _row(record: Mapping[str, Any], name: str, reference: Mapping[str, Mapping[str, float]]) -> _Row:
+    values = [record["measurements"].get(key) for key in (name, *on_both_sides(name))]
+    spans = {
+        sex: (of["mean"] - RANGE_SDS * of["sd"], of["mean"] + RANGE_SDS * of["sd"])
+        for sex, of in reference.items()
+    }
+    shown = [*(end for span in spans.values() for end in span), *filter(None, values[:1])]
+
+    def on_scale(value: float) -> float:
+        return round(2 + 96 * (value - min(shown)) / (max(shown) - min(shown)), 1)
+
+    return _Row(
+        presentation.title(name),
+        [
+            presentation.amount(name, values[0]) if values[0] else "",
+            *(f"{side:.1f}" if side else "" for side in values[1:]),
+        ],
+        presentation.why_absent(record, name),
+        {sex: f"{low:.0f} to {high:.0f}" for sex, (low, high) in spans.items()},
+        {sex: (on_scale(low), on_scale(high) - on_scale(low)) for sex, (low, high) in spans.items()},
+        on_scale(values[0]) if values[0] and spans else None,
+    )
+
+
+def _embedded(figure: Figure | None) -> str | None:
+    if figure is None:
+        return None
+    figure.savefig(buffer := BytesIO(), format="jpeg", dpi=170, pil_kwargs={"quality": 90})
+    return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
