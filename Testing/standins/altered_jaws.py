@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import SimpleITK as sitk
+from scipy import ndimage
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 from trimesh import Trimesh, transform_points
@@ -62,9 +63,11 @@ def resorbed(jaw, mm):
     """The crest sinks by `mm`, or until 10 mm of the body is left, and by less towards the ramus."""
     vertices = np.array(jaw.aligned.vertices)
     body = np.flatnonzero(np.isin(jaw.regions, (Region.RIDGE, Region.BODY, Region.CHIN)))
-    columns = KDTree(vertices[body, :2]).query_ball_point(vertices[body, :2], 5.0)
-    heights = vertices[body, 2]
-    base, crest = np.array([(heights[near].min(), heights[near].max()) for near in columns]).T
+    cells, heights = tuple((vertices[body, :2] - vertices[:, :2].min(0)).astype(int).T), vertices[body, 2]
+    lowest, highest = np.full((200, 200), np.inf), np.full((200, 200), -np.inf)
+    np.minimum.at(lowest, cells, heights)
+    np.maximum.at(highest, cells, heights)
+    base, crest = ndimage.minimum_filter(lowest, 21)[cells], ndimage.maximum_filter(highest, 9)[cells]
     fade = ((vertices[body, 1].max() - 4 - vertices[body, 1]) / 15).clip(0, 1)
     vertices[body, 2] = np.minimum(heights, np.maximum(crest - mm * fade, base + LOWEST_BODY_MM))
     sunk = vertices[:, 2] < jaw.aligned.vertices[:, 2]

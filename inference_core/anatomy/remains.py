@@ -17,6 +17,7 @@ from inference_core.osteometry import PARTS, SIDES
 
 SPECK_MM2 = 100.0
 MIN_PIECE_MM2 = 2200.0  # a small ramus; the mean jaw has 18,000
+MIN_PARTS = 3  # a rib or a muscle can pass for one or two
 MAX_JAW_MM2 = 40_000.0
 MAX_PATCH_MM2 = 30.0  # at a landmark
 EXPLAINED_PERCENT = 96  # of a fragment: its broken faces are not in the template
@@ -25,7 +26,8 @@ TOO_MUCH_BONE = (
     "Give the mandible alone."
 )
 TOO_LITTLE_BONE = (
-    "The object is a small fragment, or no mandible: it has no intact ramus, angle, process or side of the body."
+    "The object is a small fragment, or no mandible. The least that can be measured is a ramus with its "
+    "angle and one process, or both sides of the body with the chin."
 )
 NOT_A_MANDIBLE = (
     "The shape is not that of a human mandible, or of a part of one: it is another object, or has other "
@@ -62,10 +64,9 @@ def find_remains(mesh: Trimesh) -> Remains:
     if not (is_whole := has_whole_shape(jaws[0])):
         fits = (align_fragment(surface) for surface in shells.surfaces[:6] if surface.area >= MIN_PIECE_MM2)
         jaws = [jaw for jaw in fits if is_mandibular(jaw, EXPLAINED_PERCENT)]
-    pieces = [
-        Piece(jaw, parts) for jaw in jaws if (parts := intact_parts(jaw) - _patched(jaw, shells.patches))
-    ]
-    if all(piece.intact == {"chin"} for piece in pieces):
+    found = (Piece(jaw, intact_parts(jaw) - _patched(jaw, shells.patches)) for jaw in jaws)
+    pieces = [piece for piece in found if len(piece.intact) >= MIN_PARTS]
+    if not pieces:
         raise InputError(TOO_LITTLE_BONE if jaws else NOT_A_MANDIBLE)
 
     used = [piece.jaw.surface for piece in pieces]

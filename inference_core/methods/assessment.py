@@ -14,7 +14,7 @@ from inference_core.methods.verdict import Decision, Rules, SizeChange, Verdict,
 from inference_core.osteometry import DEFINITIONS, STABLE_MEASUREMENTS, in_words
 
 # Of the reference sample's mean size. The lower limit is set from published women: see docs/method.md.
-ADULT_SIZES = (0.79, 1.25)
+ADULT_SIZES = (0.78, 1.25)
 NEAR_CHANCE = 1 / 3  # of cases leaning to the wrong sex
 ATYPICAL = "The jaw is unlike both sexes of the reference sample, so no call is made."
 CONTRADICTED = "The shape and the measurements lean to different sexes, so no call is made."

@@ -63,3 +63,9 @@ def test_a_real_skull_is_refused(data, with_jaw):
     labels = sitk.ReadImage(data / "label-maps" / "spl-head-neck.nrrd")
     with pytest.raises(InputError, match="cranium, or a skull"):
         remains_from_mask((labels == 10) | (labels == (25 if with_jaw else 10)))
+
+
+@pytest.mark.parametrize("label", [26, 31, 50, 55, 115])
+def test_other_real_bones_and_muscles_do_not_pass_for_fragments(data, label):
+    with pytest.raises(InputError, match="mandible"):
+        remains_from_mask(sitk.ReadImage(data / "label-maps" / "spl-head-neck.nrrd") == label)

@@ -8,8 +8,8 @@ from inference_core.arrays import Flags, Floats, Integers
 from inference_core.methods.calibration import Calibration, typicality
 from inference_core.methods.verdict import Rules
 
-# A prior SD of about 3.5 on the log-odds over 256 standardised inputs: what jaws can be expected to give.
-REGULARIZATION_C = 0.05
+# The first is a prior SD of about 3.5 on the log-odds; the last gives little but the difference of the means.
+REGULARIZATION_CS = (0.05, 0.01, 0.002, 0.0004)
 TYPICALITY_AXES = 5
 
 
@@ -39,7 +39,20 @@ class Classifier:
 
 
 def fit_classifier(embeddings: Floats, is_female: Flags, population_shift: Floats) -> Classifier:
-    """One row a person. `population_shift` is the embedding's change for one SD of population size."""
+    """One row a person. `population_shift` is the embedding's change for one SD of population size.
+
+    The regularization kept is the one whose leave-one-out scores tell the sexes apart best.
+    """
+    fits = (_fit(embeddings, is_female, population_shift, c) for c in REGULARIZATION_CS)
+    return max(fits, key=_separation)
+
+
+def _separation(classifier: Classifier) -> float:
+    male, female = classifier.score_means
+    return float((female - male) / np.sqrt(classifier.score_variance + classifier.population_variance))
+
+
+def _fit(embeddings: Floats, is_female: Flags, population_shift: Floats, c: float) -> Classifier:
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import LeaveOneOut, cross_val_predict
     from sklearn.pipeline import make_pipeline
@@ -47,7 +60,7 @@ def fit_classifier(embeddings: Floats, is_female: Flags, population_shift: Float
 
     sex = is_female.astype(int)
     scaler = StandardScaler()
-    regression = LogisticRegression(C=REGULARIZATION_C, class_weight="balanced", max_iter=1000)
+    regression = LogisticRegression(C=c, class_weight="balanced", max_iter=1000)
     pipeline = make_pipeline(scaler, regression).fit(embeddings, sex)
     weights = regression.coef_[0] / scaler.scale_
     scores = cross_val_predict(pipeline, embeddings, sex, cv=LeaveOneOut(), method="decision_function")

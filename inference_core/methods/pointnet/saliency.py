@@ -28,39 +28,41 @@ def find_saliency(jaw: Jaw, points: Floats, gradients: Floats, lead: float) -> S
 
     Only the points that win the max pool have a gradient, so a cloud marks a few hundred places.
     """
-    magnitudes = np.linalg.norm(gradients, axis=1)
-    active = magnitudes > 0
-    points, gradients, magnitudes = points[active], gradients[active], magnitudes[active]
-    stable = np.flatnonzero(jaw.template.regions != Region.RIDGE)
-    nearest = stable[KDTree(jaw.registration.fitted[stable]).query(points)[1]]
-    totals = np.bincount(jaw.template.regions[nearest], magnitudes, len(Region))
+    active = gradients.any(1)
+    points, gradients = points[active], gradients[active]
+    fields = _spread(jaw, points, np.column_stack([gradients, _contributions(jaw, points, gradients, lead)]))
+    fields[jaw.regions == Region.RIDGE] = 0
+    # Summed before their size is taken: pulls that cancel within a patch do not move the estimate.
+    magnitude, corners = np.linalg.norm(fields[:, :3], axis=1), jaw.surface.faces[:, 0]
+    totals = np.bincount(jaw.regions[corners], magnitude[corners] * jaw.surface.area_faces, len(Region))
+    shares = {region.name.lower(): float(totals[region] / totals.sum()) for region in REGIONS}
+    return Saliency(_scaled(magnitude), _scaled(fields[:, 3]), shares)
 
-    # Each point's counterpart on the mean shape, which is then sized so that the model is undecided on it.
-    offsets, normals = points - jaw.registration.fitted[nearest], jaw.template.mesh.vertex_normals[nearest]
-    counterparts = (
-        jaw.template.mesh.vertices[nearest] + offsets - normals * (offsets * normals).sum(1)[:, None]
-    )
+
+def _contributions(jaw: Jaw, points: Floats, gradients: Floats, lead: float) -> Floats:
+    """Each point's part of `lead`: its gradient times its offset from its counterpart on the mean shape.
+
+    That shape is sized so that the model is undecided on it.
+    """
+    template, fitted = jaw.template.mesh, jaw.registration.fitted
+    nearest = KDTree(fitted).query(points)[1]
+    offsets, normals = points - fitted[nearest], template.vertex_normals[nearest]
+    counterparts = template.vertices[nearest] + offsets - normals * (offsets * normals).sum(1)[:, None]
     own, mean = (gradients * points).sum(1), (gradients * counterparts).sum(1)
-    contributions = own - mean * (own.sum() - lead) / mean.sum()
-
-    magnitude, signed = _spread(jaw, points, magnitudes, contributions)
-    return Saliency(
-        magnitude, signed, {region.name.lower(): float(totals[region] / totals.sum()) for region in REGIONS}
-    )
+    return np.asarray(own - mean * (own.sum() - lead) / mean.sum())
 
 
-def _spread(jaw: Jaw, points: Floats, *values: Floats) -> list[Floats]:
-    """The smoothed density of each, scaled to at most 1 in size, and 0 on the ridge."""
+def _spread(jaw: Jaw, points: Floats, values: Floats) -> Floats:
+    """The smoothed density of each column of `values`, at each vertex."""
     # Winners crowd together: merging those within a millimetre keeps the list of pairs short.
     cells, cell_of_point = np.unique(np.rint(points), axis=0, return_inverse=True)
-    vertices = KDTree(jaw.aligned.vertices)
-    pairs = vertices.sparse_distance_matrix(KDTree(cells), 3 * SMOOTHING_MM, output_type="ndarray")
-    kernel = np.exp(-0.5 * np.square(pairs["v"] / SMOOTHING_MM))
-    maps = []
-    for value in values:
-        density = np.bincount(
-            pairs["i"], np.bincount(cell_of_point.ravel(), value)[pairs["j"]] * kernel, vertices.n
-        )
-        scaled = density / np.percentile(np.abs(density), TOP_PERCENTILE)
-        maps.append(np.where(jaw.regions == Region.RIDGE, 0, scaled.clip(-1, 1)).astype(np.float32))
-    return maps
+    totals = np.column_stack([np.bincount(cell_of_point.ravel(), column) for column in values.T])
+    kernel = KDTree(jaw.aligned.vertices).sparse_distance_matrix(
+        KDTree(cells), 3 * SMOOTHING_MM, output_type="coo_matrix"
+    )
+    kernel.data = np.exp(-0.5 * np.square(kernel.data / SMOOTHING_MM))
+    return np.asarray(kernel @ totals)
+
+
+def _scaled(values: Floats) -> Floats:
+    return np.asarray((values / np.percentile(np.abs(values), TOP_PERCENTILE)).clip(-1, 1), np.float32)
