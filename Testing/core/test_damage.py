@@ -113,3 +113,11 @@ def test_a_childs_size_is_measured_but_not_estimated(mean_jaw):
     assert inference_core.measure(child).measurements["bicondylar_breadth"] == pytest.approx(90, abs=1)
     with pytest.raises(InputError, match="Only adults"):
         inference_core.estimate(child)
+
+
+def test_other_bone_stuck_to_a_part_is_not_measured():
+    mesh = load_template().mesh
+    gonion = mesh.vertices[np.argmax(mesh.vertices @ [0.1, 0.5, -0.866])]
+    spur = trimesh.creation.cylinder(3, segment=[gonion, gonion + np.array([14, 0, -4])])
+    result = inference_core.estimate(mesh + spur)
+    assert (result.method, result.damaged) == ("osteometric", ("angle_left",))

@@ -97,6 +97,17 @@ def test_a_parent_transform_is_honoured(app, head_file, head_estimate, make_shif
     assert volume.GetOrigin() == origin
 
 
+def test_a_damaged_jaw_is_shown_as_plain_bone(app, view, head, mesh_estimate, tmp_path):
+    x, y, z = head.TransformPhysicalPointToIndex(mesh_estimate.landmarks["condylion_left"].tolist())
+    cut = sitk.Image(head)
+    cut[x - 20 : x + 15, y - 15 : y + 15, z - 16 : z + 5] = 40
+    sitk.WriteImage(cut, tmp_path / "cut.nrrd")
+    result = MandibleSexLogic().estimate(app.load_volume([tmp_path / "cut.nrrd"], "Cut"))
+    assert (result.record["method"], result.record["damaged"]) == ("osteometric", ["condyle_left"])
+    assert (result.model.GetName(), result.model.GetDisplayNode().GetScalarVisibility()) == ("Cut surface", 0)
+    assert view.render().std() > 10
+
+
 def test_a_refusal_leaves_no_node_and_no_file(app, head, temporary, tmp_path):
     sitk.WriteImage(head[:, :, 190:], tmp_path / "vault.nrrd")
     volume = app.load_volume([tmp_path / "vault.nrrd"], "Vault")

@@ -17,6 +17,7 @@ from inference_core.osteometry import PARTS, SIDES
 
 MAX_STRETCH_RATIO = 1.36
 MAX_EXTRA_MM = 5.0
+MAX_LOCAL_EXTRA_MM = 6.0  # other bone stuck to one part
 MAX_MISFIT_MM = 2.0
 # How far a region may lie from where the rest of the jaw puts it.
 MAX_DISPLACEMENT_MM = {
@@ -74,12 +75,13 @@ def has_whole_shape(jaw: Jaw) -> bool:
 
 
 def intact_parts(jaw: Jaw) -> frozenset[str]:
-    gaps, intact = _gaps(jaw), set()
+    gaps, fitted, intact = _gaps(jaw), KDTree(jaw.registration.fitted), set()
     for part in PARTS:
         name, _, side = part.partition("_")
         region = Region[name.upper()]
         if all(
             _is_present(jaw, region, sign, gaps[:, _core(jaw.template, region, sign)])
+            and np.percentile(fitted.query(jaw.points_of(region, sign))[0], 98) <= MAX_LOCAL_EXTRA_MM
             and not wear.is_chipped(jaw, region, sign)
             for sign in ([SIDES[side]] if side else SIDES.values())
         ):

@@ -52,7 +52,7 @@ def remains_from_mesh(mesh: Trimesh, units: str | None) -> Remains:
         if JAW_WIDTH_MM[0] <= width * scale <= JAW_WIDTH_MM[1]:
             break
         if JAW_WIDTH_MM[1] < width * scale < MAX_SKULL_WIDTH_MM:
-            raise InputError(TOO_MUCH_BONE)
+            raise InputError(f"{TOO_MUCH_BONE} If it is that already, check its unit and --units.")
     else:
         raise InputError(
             f"The mesh is about {width:.3g} {units or 'units'} across, which is no mandible's size"
