@@ -1,9 +1,7 @@
 """The one path from any input to an estimate, shared by every front end."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict
-from functools import reduce
-from operator import add
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 from warnings import warn
@@ -15,7 +13,6 @@ from inference_core.anatomy.measurements import measure_pieces
 from inference_core.anatomy.preparation import remains_from_mask, remains_from_mesh
 from inference_core.errors import CheckWarning, InputError
 from inference_core.formats.fingerprints import fingerprint
-from inference_core.formats.grids import box_around, crop_to_box
 from inference_core.formats.scans import Scans
 from inference_core.formats.specimens import Mask, Source, read_specimen, whole_file
 from inference_core.formats.typed_values import read_typed_values
@@ -31,7 +28,6 @@ if TYPE_CHECKING:
     from inference_core.segmentation.segmenter import Segmentation
 
 SegmenterName = Literal["builtin", "auto3dseg"]
-SCAN_MARGIN_MM = 30.0
 
 
 def estimate(
@@ -128,24 +124,12 @@ def _measure(
     progress("Building the surface", 0)
     shape = specimen.image if isinstance(specimen, Mask) else specimen
     remains = remains_from_mesh(shape, units) if isinstance(shape, Trimesh) else remains_from_mask(shape)
-    osteometry, jaws = measure_pieces(remains.pieces, excluded), [piece.jaw for piece in remains.pieces]
-    surface = reduce(add, (jaw.surface for jaw in jaws))
-    measured = Measured(
-        measurements=osteometry.values,
-        absent=osteometry.absent,
-        landmarks=osteometry.landmarks,
-        fingerprint=fingerprint(whole_file(source) or (segmentation.scan if segmentation else shape)),
-        damaged=remains.damaged,
-        warnings=(*(segmentation.notes if segmentation else ()), *remains.notes),
-        segmenter=segmentation.segmenter if segmentation else None,
-        surface=surface,
-        aligned=reduce(add, (jaw.aligned for jaw in jaws)),
-        to_anatomical_frame=jaws[0].registration.to_frame,
-        mask=segmentation.mask if segmentation else None if isinstance(shape, Trimesh) else shape,
-        scan=crop_to_box(segmentation.scan, box_around(surface.bounds, SCAN_MARGIN_MM))
-        if segmentation
-        else None,
-    )
+    identity = fingerprint(whole_file(source) or (segmentation.scan if segmentation else shape))
+    measured = Measured.from_remains(remains, measure_pieces(remains.pieces, excluded), identity)
+    if segmentation:
+        measured = measured.with_segmentation(segmentation)
+    elif isinstance(specimen, Mask):
+        measured = replace(measured, mask=specimen.image)
     is_doubted = any(KEYS[key][0] in STABLE_MEASUREMENTS for key in excluded)
     return measured, None if is_doubted else remains.whole_jaw
 

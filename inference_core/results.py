@@ -1,18 +1,27 @@
 """What a result holds, and the record that stands for it in JSON."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from functools import reduce
+from operator import add
+from typing import TYPE_CHECKING, Any, Self
 
 import SimpleITK as sitk
 from trimesh import Trimesh
 
+from inference_core.anatomy.measurements import Osteometry
+from inference_core.anatomy.remains import Remains
 from inference_core.arrays import Floats
 from inference_core.formats.fingerprints import Fingerprint
+from inference_core.formats.grids import bounds, box_around, crop_to_box, crop_to_content
 from inference_core.methods.assessment import Assessment, DiscriminantResult
 from inference_core.methods.model import Model
 from inference_core.methods.verdict import Sex, SizeChange, Verdict
 
+if TYPE_CHECKING:
+    from inference_core.segmentation.segmenter import Segmentation
+
 RECORD_VERSION = 1
+SCAN_MARGIN_MM = 30.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +40,31 @@ class Measured:
     to_anatomical_frame: Floats | None = None  # (4, 4), rigid; of the largest piece
     mask: sitk.Image | None = None  # None if the input was a mesh
     scan: sitk.Image | None = None  # the CT around the jaw
+
+    @classmethod
+    def from_remains(cls, remains: Remains, osteometry: Osteometry, fingerprint: Fingerprint) -> Self:
+        jaws = [piece.jaw for piece in remains.pieces]
+        return cls(
+            measurements=osteometry.values,
+            absent=osteometry.absent,
+            landmarks=osteometry.landmarks,
+            fingerprint=fingerprint,
+            damaged=remains.damaged,
+            warnings=remains.notes,
+            surface=reduce(add, (jaw.surface for jaw in jaws)),
+            aligned=reduce(add, (jaw.aligned for jaw in jaws)),
+            to_anatomical_frame=jaws[0].registration.to_frame,
+        )
+
+    def with_segmentation(self, segmentation: "Segmentation") -> Self:
+        around_jaw = box_around(bounds(crop_to_content(segmentation.fine_jaw)), SCAN_MARGIN_MM)
+        return replace(
+            self,
+            warnings=(*segmentation.notes, *self.warnings),
+            segmenter=segmentation.segmenter,
+            mask=segmentation.mask,
+            scan=crop_to_box(segmentation.scan, around_jaw),
+        )
 
     def record(self, name: str) -> dict[str, Any]:
         return _header(name, "measured") | {

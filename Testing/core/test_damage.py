@@ -121,3 +121,14 @@ def test_other_bone_stuck_to_a_part_is_not_measured():
     spur = trimesh.creation.cylinder(3, segment=[gonion, gonion + np.array([14, 0, -4])])
     result = inference_core.estimate(mesh + spur)
     assert (result.method, result.damaged) == ("osteometric", ("angle_left",))
+
+
+def test_pieces_may_lie_anyhow(jaw):
+    left, right = sorted(
+        carve(jaw, DAMAGES["In two pieces, 2 mm apart"]).split(), key=lambda half: -half.area
+    )[:2]
+    right.apply_transform(trimesh.transformations.rotation_matrix(2, [1, 1, 0])).apply_translation(
+        [0, 0, 130]
+    )
+    values = inference_core.measure(left + right).measurements
+    assert values["ramus_height_left"] == pytest.approx(values["ramus_height_right"], abs=1)

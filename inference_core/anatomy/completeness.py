@@ -13,13 +13,12 @@ from inference_core.anatomy.jaw import Jaw
 from inference_core.anatomy.sections import RAMUS_LEVELS_MM
 from inference_core.anatomy.template import ALONG_RAMUS, Region, Template
 from inference_core.arrays import Flags, Floats
-from inference_core.osteometry import PARTS, SIDES
+from inference_core.osteometry import SIDES
 
 MAX_STRETCH_RATIO = 1.36
 MAX_EXTRA_MM = 5.0
-MAX_LOCAL_EXTRA_MM = 6.0  # other bone stuck to one part
 MAX_MISFIT_MM = 2.0
-# How far a region may lie from where the rest of the jaw puts it.
+# How far a region may lie from where the rest of the jaw puts it, or stick out of the fitted template.
 MAX_DISPLACEMENT_MM = {
     Region.CONDYLE: 6.5,
     Region.CORONOID: 10.0,
@@ -75,17 +74,27 @@ def has_whole_shape(jaw: Jaw) -> bool:
 
 
 def intact_parts(jaw: Jaw) -> frozenset[str]:
-    gaps, fitted, intact = _gaps(jaw), KDTree(jaw.registration.fitted), set()
-    for part in PARTS:
-        name, _, side = part.partition("_")
-        region = Region[name.upper()]
-        if all(
-            _is_present(jaw, region, sign, gaps[:, _core(jaw.template, region, sign)])
-            and np.percentile(fitted.query(jaw.points_of(region, sign))[0], 98) <= MAX_LOCAL_EXTRA_MM
-            and not wear.is_chipped(jaw, region, sign)
-            for sign in ([SIDES[side]] if side else SIDES.values())
-        ):
-            intact.add(part)
+    gaps, fitted = _gaps(jaw), KDTree(jaw.registration.fitted)
+
+    def is_present(region: Region, side: float) -> bool:
+        return _is_present(jaw, region, side, gaps[:, _core(jaw.template, region, side)])
+
+    def is_intact(region: Region, side: float) -> bool:
+        return bool(
+            is_present(region, side)
+            and np.percentile(fitted.query(jaw.points_of(region, side))[0], 98) <= MAX_DISPLACEMENT_MM[region]
+            and not wear.is_chipped(jaw, region, side)
+            # With neither process to hold it up, the template settles on a ramus that has lost its top.
+            and (
+                region != Region.RAMUS
+                or is_present(Region.CORONOID, side)
+                or is_present(Region.CONDYLE, side)
+            )
+        )
+
+    intact = {"chin"} if all(is_intact(Region.CHIN, sign) for sign in SIDES.values()) else set()
+    for region in MAX_DISPLACEMENT_MM.keys() - {Region.CHIN}:
+        intact |= {f"{region.name.lower()}_{side}" for side, sign in SIDES.items() if is_intact(region, sign)}
     worn = wear.worn_condyles(jaw, [side for side in SIDES if f"condyle_{side}" in intact])
     return frozenset(intact - {f"condyle_{side}" for side in worn})
 

@@ -31,6 +31,7 @@ MIN_CREST_MM = 22.0  # a body with sockets is higher
 EXCLUDED = "Excluded by the analyst."
 ACROSS_A_BREAK = "It would span a break between pieces."
 UNDER_TEETH = "Tooth crowns seem to hide the crest. Give the bone without its teeth."
+NO_INCISORS = "Without the chin, tooth crowns cannot be told from the crest."
 RESORBED = "The sockets have resorbed."
 
 
@@ -88,6 +89,8 @@ def _read(jaw: Jaw, landmarks: Mapping[str, Floats], keys: Collection[str]) -> d
 def _false_crests(piece: Piece, values: Mapping[str, float], keys: Collection[str]) -> dict[str, str]:
     """The heights whose upper end is no alveolar crest."""
     heights = [key for key in keys if KEYS[key][0] in CRESTS]
-    if "chin" in piece.intact and section(piece.jaw, SYMPHYSIS).ends_in_a_tooth:
+    if "chin" not in piece.intact:
+        return dict.fromkeys(heights, NO_INCISORS)
+    if section(piece.jaw, SYMPHYSIS).ends_in_a_tooth:
         return dict.fromkeys(heights, UNDER_TEETH)
     return {key: RESORBED for key in heights if values[key] < MIN_CREST_MM}

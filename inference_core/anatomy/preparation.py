@@ -11,10 +11,11 @@ from inference_core.formats.grids import bounds, crop_to_content
 
 MILLIMETRES_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "um": 0.001}
 RECOGNISED_UNITS = ("mm", "m")
-# Twice the median distance from the centre: about 90 in the mean shape, and 35 in a ramus.
-JAW_WIDTH_MM = (24.0, 135.0)
-MAX_SKULL_WIDTH_MM = 250.0
-REACH_MM = 150.0
+# Twice the median distance from the centre: about 90 in the mean shape, 35 in a ramus, and more in
+# pieces laid apart.
+JAW_WIDTH_MM = (24.0, 200.0)
+REACH_MM = 200.0
+MAX_MASK_SPAN_MM = 300.0
 MAX_PIXEL_MM = 2.5  # coarser grids lose the thin processes, and the jaw then leans female
 MAX_SLICE_MM = 5.5
 SPECK_MM3 = 20.0
@@ -36,7 +37,7 @@ def remains_from_mask(mask: sitk.Image) -> Remains:
     if not sitk.GetArrayViewFromImage(pieces).any():
         raise InputError("The mask holds only specks. Check its voxel spacing, and give the whole mandible.")
     span = np.ptp(bounds(crop_to_content(pieces)), axis=0).max()
-    if span > 2 * REACH_MM:
+    if span > MAX_MASK_SPAN_MM:
         raise InputError(f"The mask spans {span:.0f} mm, far more than a mandible. Give the mandible alone.")
     return find_remains(mask_to_mesh(pieces))
 
@@ -51,8 +52,6 @@ def remains_from_mesh(mesh: Trimesh, units: str | None) -> Remains:
         scale = MILLIMETRES_PER_UNIT[unit]
         if JAW_WIDTH_MM[0] <= width * scale <= JAW_WIDTH_MM[1]:
             break
-        if JAW_WIDTH_MM[1] < width * scale < MAX_SKULL_WIDTH_MM:
-            raise InputError(f"{TOO_MUCH_BONE} If it is that already, check its unit and --units.")
     else:
         raise InputError(
             f"The mesh is about {width:.3g} {units or 'units'} across, which is no mandible's size"
@@ -61,5 +60,5 @@ def remains_from_mesh(mesh: Trimesh, units: str | None) -> Remains:
         )
     near = (np.linalg.norm(mesh.vertices - centre, axis=1) * scale < REACH_MM)[mesh.faces].all(1)
     if mesh.area_faces[near].sum() < 0.9 * mesh.area:
-        raise InputError("The mesh reaches far beyond a mandible. Give the mandible alone.")
+        raise InputError(TOO_MUCH_BONE)
     return find_remains(Trimesh(mesh.vertices * scale, mesh.faces[near], process=False))

@@ -12,9 +12,19 @@ from inference_core.anatomy.template import Region, Template
 from inference_core.arrays import Flags, Floats
 
 NORMAL_WEIGHT_MM = 4.0  # keeps the thin ramus's inner and outer walls from matching each other
-OUTLIER_MM = 8.0
 AFFINE_STEPS = 10
-BUMP_STIFFNESS = np.geomspace(60, 1.5, 16)
+BUMP_STIFFNESS = (60, 1.5)  # at the first step and the last
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How the template is deformed. The defaults suit a whole jaw."""
+
+    reach_mm: float = np.inf  # a template vertex with no surface this near has no say
+    outlier_mm: float = 8.0
+    ridge_weight: float = 0.0
+    affine_stiffness: float = 0.0
+    supple_steps: int = 16
 
 
 @dataclass(frozen=True)
@@ -30,7 +40,7 @@ def register(surface: Trimesh, template: Template) -> Registration:
     scale = _radius(points) / _radius(vertices)
     pose = _rough_pose(points[::15], vertices[template.sparse_vertices] * scale)
     normals = surface.face_normals[faces] @ pose[:3, :3].T
-    stretched, fitted = _deform(template, scale, transform_points(points, pose), normals)
+    stretched, fitted = deform(template, scale, transform_points(points, pose), normals, Fit())
 
     return settle(template, pose, stretched, fitted, template.regions != Region.RIDGE)
 
@@ -84,31 +94,34 @@ def _rough_pose(points: Floats, target: Floats) -> Floats:
     return pose
 
 
-def _deform(template: Template, scale: float, points: Floats, normals: Floats) -> tuple[Floats, Floats]:
-    """Two-way ICP that ignores the ridge: affine first, then ever more supple."""
+def deform(
+    template: Template, scale: float, points: Floats, normals: Floats, fit: Fit
+) -> tuple[Floats, Floats]:
+    """Two-way ICP: affine first, then ever more supple. Returns the template's vertices after each."""
     chosen = template.sparse_vertices
-    basis = template.deformation_basis[chosen]
-    stable = template.regions[chosen] != Region.RIDGE
+    basis, start = template.deformation_basis[chosen], template.mesh.vertices[chosen] * scale
+    say = np.where(template.regions[chosen] == Region.RIDGE, fit.ridge_weight, 1)
     template_normals = template.mesh.vertex_normals[chosen] * NORMAL_WEIGHT_MM
     surface = KDTree(np.hstack([points, normals * NORMAL_WEIGHT_MM]))
-    is_bump = np.arange(basis.shape[1]) >= 4
 
     def step(moved: Floats, stiffness: float) -> Floats:
         oriented = np.hstack([moved, template_normals])
-        to_surface, nearest_point = surface.query(oriented)
+        to_surface, nearest_point = surface.query(oriented, distance_upper_bound=fit.reach_mm)
+        present = np.flatnonzero(np.isfinite(to_surface))
         to_template, nearest_vertex = KDTree(oriented).query(surface.data)
-        vertex = np.concatenate([np.arange(len(moved)), nearest_vertex])
-        goal = np.concatenate([points[nearest_point], points])
-        weight = stable[vertex] / (1 + np.square(np.concatenate([to_surface, to_template]) / OUTLIER_MM))
-        pull = np.column_stack([np.bincount(vertex, weight * axis) for axis in goal.T])
-        gram = (basis.T * np.bincount(vertex, weight)) @ basis + np.diag(stiffness * is_bump)
+        vertex = np.concatenate([present, nearest_vertex])
+        goal = np.concatenate([points[nearest_point[present]], points]) - start[vertex]
+        gaps = np.concatenate([to_surface[present], to_template])
+        weight = say[vertex] / (1 + np.square(gaps / fit.outlier_mm))
+        pull = np.column_stack([np.bincount(vertex, weight * axis, len(basis)) for axis in goal.T])
+        prior = np.diag([0, *[fit.affine_stiffness] * 3, *[stiffness] * (basis.shape[1] - 4)])
+        gram = (basis.T * np.bincount(vertex, weight, len(basis))) @ basis + prior
         return np.asarray(np.linalg.solve(gram, basis.T @ pull))
 
-    moved = template.mesh.vertices[chosen] * scale
-    shapes = []
-    for stage in ([1e9] * AFFINE_STEPS, BUMP_STIFFNESS):
+    moved, shapes = start, []
+    for stage in ([1e9] * AFFINE_STEPS, np.geomspace(*BUMP_STIFFNESS, fit.supple_steps)):
         for stiffness in stage:
             coefficients = step(moved, stiffness)
-            moved = basis @ coefficients
-        shapes.append(template.deformation_basis @ coefficients)
+            moved = start + basis @ coefficients
+        shapes.append(template.mesh.vertices * scale + template.deformation_basis @ coefficients)
     return shapes[0], shapes[1]

@@ -17,13 +17,14 @@ from inference_core.osteometry import PARTS, SIDES
 
 SPECK_MM2 = 100.0
 MIN_PIECE_MM2 = 2200.0  # a small ramus; the mean jaw has 18,000
+MAX_PIECES = 6
 MIN_PARTS = 3  # a rib or a muscle can pass for one or two
 MAX_JAW_MM2 = 40_000.0
 MAX_PATCH_MM2 = 30.0  # at a landmark
 EXPLAINED_PERCENT = 96  # of a fragment: its broken faces are not in the template
 TOO_MUCH_BONE = (
     "The object is far larger than a mandible, as is a cranium, or a skull with its jaw attached. "
-    "Give the mandible alone."
+    "Give the mandible alone; if it is that already, check its spacing or --units."
 )
 TOO_LITTLE_BONE = (
     "The object is a small fragment, or no mandible. The least that can be measured is a ramus with its "
@@ -62,8 +63,10 @@ def find_remains(mesh: Trimesh) -> Remains:
         raise InputError(TOO_LITTLE_BONE)
     jaws = [align_jaw(largest)]
     if not (is_whole := has_whole_shape(jaws[0])):
-        fits = (align_fragment(surface) for surface in shells.surfaces[:6] if surface.area >= MIN_PIECE_MM2)
-        jaws = [jaw for jaw in fits if is_mandibular(jaw, EXPLAINED_PERCENT)]
+        large = [surface for surface in shells.surfaces if surface.area >= MIN_PIECE_MM2]
+        if len(large) > MAX_PIECES:
+            raise InputError(AMONG_OTHERS)
+        jaws = [jaw for jaw in map(align_fragment, large) if is_mandibular(jaw, EXPLAINED_PERCENT)]
     found = (Piece(jaw, intact_parts(jaw) - _patched(jaw, shells.patches)) for jaw in jaws)
     pieces = [piece for piece in found if len(piece.intact) >= MIN_PARTS]
     if not pieces:
@@ -74,12 +77,13 @@ def find_remains(mesh: Trimesh) -> Remains:
     is_doubled = max(Counter(part for piece in pieces for part in piece.intact).values()) > 1
     if is_doubled or (is_whole and sum(loose) > largest.area / 2):
         raise InputError(AMONG_OTHERS)
-    notes = [] if is_whole or len(jaws) > 1 or len(pieces[0].intact) < len(PARTS) else [ODD_SHAPE]
+    notes = []
     if len(pieces) > 1:
         notes.append(f"The jaw is in {len(pieces)} pieces. Each was measured alone.")
-    notes += (
-        [f"{len(loose)} loose piece(s), {sum(loose) / 100:.0f} cm² in all, were left out."] if loose else []
-    )
+    elif not is_whole and len(pieces[0].intact) == len(PARTS):
+        notes.append(ODD_SHAPE)
+    if loose:
+        notes.append(f"{len(loose)} loose piece(s), {sum(loose) / 100:.0f} cm² in all, were left out.")
     return Remains(tuple(pieces), is_whole, tuple(notes))
 
 
@@ -88,11 +92,8 @@ def _patched(jaw: Jaw, patches: Trimesh | None) -> set[str]:
     if patches is None:
         return set()
     distance, vertex = KDTree(jaw.surface.vertices).query(patches.triangles_center)
-    areas, regions, x = (
-        patches.area_faces * (distance < 2),
-        jaw.regions[vertex],
-        jaw.aligned.vertices[vertex, 0],
-    )
+    areas = patches.area_faces * (distance < 2)
+    regions, x = jaw.regions[vertex], jaw.aligned.vertices[vertex, 0]
     return {
         f"{region.name.lower()}_{side}"
         for region in (Region.CONDYLE, Region.CORONOID, Region.ANGLE)

@@ -4,6 +4,7 @@ The limits lie just beyond the range of the reference contours.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -17,16 +18,26 @@ from inference_core.osteometry import SIDES
 MIN_CONDYLE_WIDTH_MM = 10.0
 MIN_CONDYLE_HEIGHT_MM = 8.5  # above the notch
 MIN_DOME_MM = 3.0  # how far the head rises above its poles
-LOW_DOME_MM = 4.5  # worn too, if it is pitted or its fellow is worn
+LOW_DOME_MM = 4.5  # worn too, if it is pitted, its fellow is worn, or both are flat
 MAX_PIT_MM = 0.33
 MAX_CORONOID_TIP_MM = 8.7  # from front to back, 2 mm below its top
 FLAT_WITHIN_MM = 0.4
-# A break leaves a flat face: its outward direction, the cosine of its largest tilt, and the mm² allowed.
-MAX_FLATS = {
-    Region.CONDYLE: ((1, 0, 0), 0.7, 85.0),
-    Region.CORONOID: ((0, 0, 1), 0.8, 28.0),
-    Region.ANGLE: ((0, 0.5, -0.866), 0.9, 65.0),
-    Region.CHIN: ((0, -0.707, -0.707), 0.9, 160.0),
+
+
+class Flat(NamedTuple):
+    """The face that a break leaves."""
+
+    outward: tuple[float, ...]
+    cosine: float  # of its largest tilt from that
+    mm2: float  # its least area
+
+
+FLAT_TOP = Flat(tuple(ALONG_RAMUS), 0.5, 85)
+CHIPS = {
+    Region.CONDYLE: Flat((1, 0, 0), 0.7, 85),
+    Region.CORONOID: Flat((0, 0, 1), 0.8, 28),
+    Region.ANGLE: Flat((0, 0.5, -0.866), 0.9, 65),
+    Region.CHIN: Flat((0, -0.707, -0.707), 0.9, 160),
 }
 _DIRECTIONS = np.asarray(icosphere(4).vertices)
 
@@ -51,10 +62,10 @@ def is_stump(jaw: Jaw, side: float) -> bool:
 def worn_condyles(jaw: Jaw, present: Sequence[str]) -> set[str]:
     """Of the sides present. What has worn one condyle has often worn the other."""
     low = {side: dome for side in present if (dome := _dome_mm(jaw, SIDES[side])) < LOW_DOME_MM}
-    are_sound = all(
-        dome >= MIN_DOME_MM and _pit_mm(jaw, SIDES[side]) <= MAX_PIT_MM for side, dome in low.items()
-    )
-    return set() if are_sound else set(low)
+    is_worn = any(dome < MIN_DOME_MM or _pit_mm(jaw, SIDES[side]) > MAX_PIT_MM for side, dome in low.items())
+    # One flat top is common in contours, which end at a slice.
+    flat_tops = sum(_has_flat(*_faces(jaw, Region.CONDYLE, SIDES[side]), FLAT_TOP) for side in low)
+    return set(low) if is_worn or flat_tops == 2 else set()
 
 
 def _pit_mm(jaw: Jaw, side: float) -> float:
@@ -81,17 +92,17 @@ def _dome_mm(jaw: Jaw, side: float) -> float:
 
 
 def is_chipped(jaw: Jaw, region: Region, side: float) -> bool:
-    if region not in MAX_FLATS:
+    if region not in CHIPS:
         return False
-    outward, cosine, limit = MAX_FLATS[region]
     centres, areas = _faces(jaw, region, side)
-    if (
-        region == Region.CORONOID
-        and np.ptp(centres[centres[:, 2] > centres[:, 2].max() - 2, 1]) > MAX_CORONOID_TIP_MM
-    ):
-        return True
-    heights = centres @ _DIRECTIONS[_DIRECTIONS @ outward > cosine].T
-    return bool((areas @ (heights > heights.max(0) - FLAT_WITHIN_MM)).max() > limit)
+    tip = centres[centres[:, 2] > centres[:, 2].max() - 2]
+    is_blunt = region == Region.CORONOID and np.ptp(tip[:, 1]) > MAX_CORONOID_TIP_MM
+    return bool(is_blunt) or _has_flat(centres, areas, CHIPS[region])
+
+
+def _has_flat(centres: Floats, areas: Floats, flat: Flat) -> bool:
+    heights = centres @ _DIRECTIONS[_DIRECTIONS @ flat.outward > flat.cosine].T
+    return bool((areas @ (heights > heights.max(0) - FLAT_WITHIN_MM)).max() > flat.mm2)
 
 
 def _faces(jaw: Jaw, region: Region, side: float) -> tuple[Floats, Floats]:

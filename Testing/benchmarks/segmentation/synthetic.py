@@ -37,6 +37,8 @@ def _score(head, factors, truth, rng):
         found = inference_core.estimate(scan(head, np.array(factors), rng))
     except inference_core.InputError:
         return None
+    if found.method != "pointnet":
+        return None
     distance = sitk.Resample(head.image(head.tissues.jaw_distance), found.mask, defaultPixelValue=99)
     above = (
         sitk.Resample(head.image((head.tissues.skull | head.tissues.upper_teeth).float()), found.mask) > 0.5
@@ -60,7 +62,7 @@ def _summary(scores):
     estimated = [score for score in scores if score]
     values = {name: np.array([score[name] for score in estimated]) for name in estimated[0]}
     return {
-        "Estimated, not refused": f"{len(estimated)} of {len(scores)}",
+        "Estimated as whole": f"{len(estimated)} of {len(scores)}",
         "Median Dice": with_interval(values["dice"], np.median, ".3f"),
         "Lowest Dice": f"{values['dice'].min():.3f}",
         **{f"Bias in `{name}`, mm": with_interval(values[name], np.mean, "+.2f") for name in LENGTHS},
