@@ -1,4 +1,4 @@
-"""Breaks and wear, cut into a mask. Each damage gives the depth, in mm, by which a place is lost."""
+"""Breaks and wear, cut into a whole jaw. Each damage gives the depth, in mm, by which a place is lost."""
 
 import numpy as np
 from scipy import ndimage
@@ -78,6 +78,25 @@ def cracked_at_chin(jaw, places):
     return 1.0 - np.abs(places[:, 0])
 
 
+def rough_break(jaw, places):
+    rng = np.random.default_rng(len(jaw.regions))
+    normal = rng.normal(size=3)
+    return (places - rng.choice(jaw.aligned.vertices)) @ normal / np.linalg.norm(normal) + _roughness(places)
+
+
+def rough_bite(jaw, places):
+    rng = np.random.default_rng([1, len(jaw.regions)])
+    return (
+        rng.uniform(6, 22)
+        - np.linalg.norm(places - rng.choice(jaw.aligned.vertices), axis=1)
+        + _roughness(places)
+    )
+
+
+def _roughness(places):
+    return np.sin(places @ [0.5, 0.3, 0.4]) * np.sin(places @ [-0.3, 0.6, 0.2])
+
+
 LEFT_OF_MIDLINE = ((0, -46, -14), (1, 0, 0))
 BEHIND_MOLARS = ((40, 2, -8), (0, 1, 0))
 ABOVE_MID_RAMUS = ((46, 25, 14), (0, 0, 1))
@@ -96,4 +115,6 @@ DAMAGES = {
     "In two pieces, 2 mm apart": cracked_at_chin,
     "One ramus alone": combined(cut_away(RIGHT_SIDE), cut_away((BEHIND_MOLARS[0], (0, -1, 0)))),
     "The body alone": cut_away(BEHIND_MOLARS),
+    "A rough break, anywhere": rough_break,
+    "A rough bite of 6 to 22 mm, anywhere": rough_bite,
 }

@@ -17,7 +17,9 @@ from inference_core.osteometry import SIDES
 
 MAX_STRETCH_RATIO = 1.36
 MAX_EXTRA_MM = 5.0
-MAX_MISFIT_MM = 2.0
+MAX_MISFIT_MM = 2.0  # over nine tenths of a region
+MAX_BITE_MM = 3.6  # anywhere in it
+MAX_ROOT_GAP_MM = 3.3
 # How far a region may lie from where the rest of the jaw puts it, or stick out of the fitted template.
 MAX_DISPLACEMENT_MM = {
     Region.CONDYLE: 6.5,
@@ -29,6 +31,7 @@ MAX_DISPLACEMENT_MM = {
 }
 CHIN_HALF_WIDTH_MM = 15.0
 CONDYLAR_NECK_FROM_Y = 36.0
+ROOT_OF_RAMUS_FROM_Y = 3.0
 
 
 @dataclass(frozen=True)
@@ -79,24 +82,30 @@ def intact_parts(jaw: Jaw) -> frozenset[str]:
     def is_present(region: Region, side: float) -> bool:
         return _is_present(jaw, region, side, gaps[:, _core(jaw.template, region, side)])
 
-    def is_intact(region: Region, side: float) -> bool:
+    def is_sound(region: Region, side: float) -> bool:
         return bool(
             is_present(region, side)
+            and gaps[0, _core(jaw.template, region, side)].max() <= MAX_BITE_MM
             and np.percentile(fitted.query(jaw.points_of(region, side))[0], 98) <= MAX_DISPLACEMENT_MM[region]
             and not wear.is_chipped(jaw, region, side)
-            # With neither process to hold it up, the template settles on a ramus that has lost its top.
-            and (
-                region != Region.RAMUS
-                or is_present(Region.CORONOID, side)
-                or is_present(Region.CONDYLE, side)
-            )
         )
 
-    intact = {"chin"} if all(is_intact(Region.CHIN, sign) for sign in SIDES.values()) else set()
-    for region in MAX_DISPLACEMENT_MM.keys() - {Region.CHIN}:
-        intact |= {f"{region.name.lower()}_{side}" for side, sign in SIDES.items() if is_intact(region, sign)}
-    worn = wear.worn_condyles(jaw, [side for side in SIDES if f"condyle_{side}" in intact])
-    return frozenset(intact - {f"condyle_{side}" for side in worn})
+    sides = {
+        region: [side for side, sign in SIDES.items() if is_sound(region, sign)]
+        for region in MAX_DISPLACEMENT_MM
+    }
+    for side, sign in SIDES.items():
+        # Unless bone holds it above and in front, the template settles on what is left of a ramus.
+        is_rooted = np.percentile(gaps[1, _root_of_ramus(jaw.template, sign)], 75) <= MAX_ROOT_GAP_MM
+        if not (is_rooted and (is_present(Region.CORONOID, sign) or is_present(Region.CONDYLE, sign))):
+            for region in (Region.RAMUS, Region.CORONOID):
+                sides[region] = [other for other in sides[region] if other != side]
+    lost = {f"condyle_{side}" for side in wear.worn_condyles(jaw, sides[Region.CONDYLE])}
+    lost |= {f"ramus_{side}" for side in wear.narrowed_rami(jaw, sides[Region.RAMUS])}
+    chin = {"chin"} if len(sides.pop(Region.CHIN)) == 2 else set()
+    return frozenset(
+        {f"{region.name.lower()}_{side}" for region in sides for side in sides[region]} - lost | chin
+    )
 
 
 def _gaps(jaw: Jaw) -> Floats:
@@ -124,3 +133,9 @@ def _core(template: Template, region: Region, side: float) -> Flags:
     if region == Region.RAMUS:
         core &= (vertices @ ALONG_RAMUS < RAMUS_LEVELS_MM[1]) | (vertices[:, 1] < CONDYLAR_NECK_FROM_Y)
     return np.asarray(core)
+
+
+def _root_of_ramus(template: Template, side: float) -> Flags:
+    """The template's vertices just in front of the ramus."""
+    x, y, _ = np.asarray(template.mesh.vertices).T
+    return np.asarray((template.regions == Region.BODY) & (x * side > 0) & (y > ROOT_OF_RAMUS_FROM_Y))

@@ -95,8 +95,8 @@ def _patched(jaw: Jaw, patches: Trimesh | None) -> set[str]:
     areas = patches.area_faces * (distance < 2)
     regions, x = jaw.regions[vertex], jaw.aligned.vertices[vertex, 0]
     return {
-        f"{region.name.lower()}_{side}"
-        for region in (Region.CONDYLE, Region.CORONOID, Region.ANGLE)
+        "chin" if region == Region.CHIN else f"{region.name.lower()}_{side}"
+        for region in (Region.CONDYLE, Region.CORONOID, Region.ANGLE, Region.CHIN)
         for side, sign in SIDES.items()
         if np.sum(areas[(regions == region) & (x * sign > 0)]) > MAX_PATCH_MM2
     }

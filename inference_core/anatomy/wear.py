@@ -11,6 +11,7 @@ from scipy.spatial import ConvexHull
 from trimesh.creation import icosphere
 
 from inference_core.anatomy.jaw import Jaw
+from inference_core.anatomy.sections import narrowest_ramus
 from inference_core.anatomy.template import ALONG_RAMUS, Region
 from inference_core.arrays import Floats
 from inference_core.osteometry import SIDES
@@ -21,6 +22,7 @@ MIN_DOME_MM = 3.0  # how far the head rises above its poles
 LOW_DOME_MM = 4.5  # worn too, if it is pitted, its fellow is worn, or both are flat
 MAX_PIT_MM = 0.33
 MAX_CORONOID_TIP_MM = 8.7  # from front to back, 2 mm below its top
+MAX_RAMUS_ASYMMETRY_MM = 5.5
 FLAT_WITHIN_MM = 0.4
 
 
@@ -66,6 +68,14 @@ def worn_condyles(jaw: Jaw, present: Sequence[str]) -> set[str]:
     # One flat top is common in contours, which end at a slice.
     flat_tops = sum(_has_flat(*_faces(jaw, Region.CONDYLE, SIDES[side]), FLAT_TOP) for side in low)
     return set(low) if is_worn or flat_tops == 2 else set()
+
+
+def narrowed_rami(jaw: Jaw, present: Sequence[str]) -> set[str]:
+    """A bite out of one border shows against the other side."""
+    breadths = {
+        side: float(np.linalg.norm(np.subtract(*narrowest_ramus(jaw, SIDES[side])))) for side in present
+    }
+    return {side for side in present if breadths[side] < max(breadths.values()) - MAX_RAMUS_ASYMMETRY_MM}
 
 
 def _pit_mm(jaw: Jaw, side: float) -> float:

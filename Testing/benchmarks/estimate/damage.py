@@ -10,6 +10,8 @@ from Testing.standins.altered_jaws import moved
 from Testing.standins.damaged_jaws import DAMAGES, carve
 from tools.estimator.reference_jaws import cohort, prepared
 
+MISMEASURED_MM = 3.0
+
 
 def judge_person(person):
     remains, rng = prepared(person.file), np.random.default_rng(person.name)
@@ -31,12 +33,11 @@ def report(map):
     for title in DAMAGES:
         methods, calls, errors = zip(*(person[title] for person in people), strict=True)
         women, men = np.array(calls)[is_female], np.array(calls)[~is_female]
-        pooled = np.concatenate(errors)
         rows.append(
             [
                 title,
                 *(methods.count(method) for method in ("pointnet", "osteometric", "refused")),
-                f"{np.percentile(pooled, 95):.1f}" if len(pooled) else "",
+                sum(max(own, default=0) > MISMEASURED_MM for own in errors),
                 f"{(women == 'female').sum()} / {(women == 'male').sum()}",
                 f"{(men == 'male').sum()} / {(men == 'female').sum()}",
             ]
@@ -46,7 +47,7 @@ def report(map):
         "Taken as whole",
         "Discriminant",
         "Refused",
-        "Measurement error",
+        "Mismeasured",
         "Women right / wrong",
         "Men right / wrong",
     ]
