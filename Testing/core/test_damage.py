@@ -132,3 +132,12 @@ def test_pieces_may_lie_anyhow(jaw):
     )
     values = inference_core.measure(left + right).measurements
     assert values["ramus_height_left"] == pytest.approx(values["ramus_height_right"], abs=1)
+
+
+def test_a_bite_out_of_a_ramus_is_not_measured_as_its_breadth(jaw, mesh_estimate):
+    front = trimesh.transform_points([mesh_estimate.landmarks["ramus_front_left"]], jaw.registration.to_frame)
+    result = inference_core.measure(carve(jaw, lambda _, places: 9 - np.linalg.norm(places - front, axis=1)))
+    assert "ramus_left" in result.damaged
+    assert result.measurements["min_ramus_breadth"] == pytest.approx(
+        mesh_estimate.measurements["min_ramus_breadth"], abs=0.5
+    )

@@ -30,10 +30,15 @@ def check_resolution(image: sitk.Image) -> None:
         )
 
 
+def without_specks(mask: sitk.Image) -> sitk.Image:
+    speck_voxels = int(SPECK_MM3 / np.prod(mask.GetSpacing()))
+    kept: sitk.Image = sitk.RelabelComponent(sitk.ConnectedComponent(mask, True), speck_voxels) > 0
+    return kept
+
+
 def remains_from_mask(mask: sitk.Image) -> Remains:
     check_resolution(mask)
-    speck_voxels = int(SPECK_MM3 / np.prod(mask.GetSpacing()))
-    pieces = sitk.RelabelComponent(sitk.ConnectedComponent(crop_to_content(mask), True), speck_voxels) > 0
+    pieces = without_specks(crop_to_content(mask))
     if not sitk.GetArrayViewFromImage(pieces).any():
         raise InputError("The mask holds only specks. Check its voxel spacing, and give the whole mandible.")
     span = np.ptp(bounds(crop_to_content(pieces)), axis=0).max()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import SimpleITK as sitk
 
-from inference_core.anatomy.preparation import check_resolution
+from inference_core.anatomy.preparation import check_resolution, without_specks
 from inference_core.errors import InputError
 from inference_core.formats.grids import bounds, crop_to_box
 from inference_core.formats.images import name_labels
@@ -78,7 +78,7 @@ def segment_scans(
             notes += finding.bone.notes  # they may concern what lies beyond Auto3DSeg's windows
     if bone is None:
         raise refuse(NO_JAW)
-    jaw = _draw(bone, scan.image)
+    jaw = without_specks(_draw(bone, scan.image))  # thick slices cut the tips off thin processes
     if auto3dseg:
         flaws = tuple(dict.fromkeys([*(flaws if finding else ()), *find_flaws(scan, jaw, is_dry)]))
     if flaws and to_measure:
