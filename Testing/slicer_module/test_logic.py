@@ -58,7 +58,8 @@ def test_a_saved_scene_reopens_with_the_result(app, view, head_file, tmp_path):
 
     table = app.scene.GetFirstNodeByClass("vtkMRMLTableNode")
     assert json.loads(table.GetAttribute(RECORD_ATTRIBUTE)) == record
-    assert "not validated for casework" in table.GetCellText(table.GetNumberOfRows() - 1, 1)
+    rows = {table.GetCellText(row, 0): table.GetCellText(row, 1) for row in range(table.GetNumberOfRows())}
+    assert "not validated for casework" in rows["Warning"]
     assert (
         app.scene.GetFirstNodeByClass("vtkMRMLSegmentationNode").GetSegmentation().GetNumberOfSegments() == 1
     )

@@ -39,7 +39,7 @@ def open_module(app, graphics, packaging, monkeypatch):
         entry.MandibleSex(SimpleNamespace())
         widget = entry.MandibleSexWidget()
         widget.setup()
-        widget.parent.resize(480, 480)
+        widget.parent.resize(560, 680)
         widget.parent.show()
         widgets.append(widget)
         return widget

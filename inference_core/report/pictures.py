@@ -90,11 +90,10 @@ class Pictures:
                 drawing.paint(axes, half_size, colours)
                 axes.set_title(title if scale is _MAGNITUDE else "")
             if values is not None:
-                bar = figure.colorbar(scale, ax=panels, shrink=0.75, pad=0.01)
-                if scale is _MAGNITUDE:
-                    bar.set_label("Saliency")
-                else:
-                    bar.set_ticks([-1, 1], labels=["male", "female"])
+                ends = ["low", "high"] if scale is _MAGNITUDE else ["male", "female"]
+                bar = figure.colorbar(scale, ax=panels, shrink=0.75, pad=0.02)
+                bar.set_ticks(scale.get_clim(), labels=ends)
+                bar.set_label("Saliency" if scale is _MAGNITUDE else "")
         return figure
 
 

@@ -54,10 +54,10 @@ def describe(record: Record) -> Rows:
         return [("Refused", record["reason"])]
     return [
         *(describe_verdict(record) if record["status"] == "estimated" else []),
+        *(("Warning", warning) for warning in record["warnings"]),
         *((title(name), text) for name in DEFINITIONS if (text := _measurement(record, name))),
         *([("Model", record["model"])] if "model" in record else []),
         *([("Segmenter", record["segmenter"])] if record["segmenter"] else []),
-        *(("Warning", warning) for warning in record["warnings"]),
     ]
 
 
