@@ -28,12 +28,12 @@ def carve(jaw, damage):
     return Trimesh(corners * STEP_MM + origin, faces, process=False)
 
 
-def tip_lost(region, direction, depth, sides=tuple(SIDES)):
+def tip_lost(region, direction, depth):
     """A flat break. `direction` is given for the left side."""
 
     def damage(jaw, places):
         lost = np.full(len(places), -9.0)
-        for side in map(SIDES.get, sides):
+        for side in SIDES.values():
             points, outward = jaw.points_of(region, side), np.multiply(direction, [side, 1, 1])
             beyond = places @ outward - (points @ outward).max() + depth
             lost = np.maximum(
@@ -45,15 +45,15 @@ def tip_lost(region, direction, depth, sides=tuple(SIDES)):
     return damage
 
 
-def condyles_cut(depth, sides=tuple(SIDES)):
-    return tip_lost(Region.CONDYLE, ALONG_RAMUS, depth, sides)
+def condyles_cut(depth):
+    return tip_lost(Region.CONDYLE, ALONG_RAMUS, depth)
 
 
-def condyles_worn(depth, sides=tuple(SIDES)):
+def condyles_worn(depth):
     """A layer lost from the whole articular surface, poles included."""
 
     def damage(jaw, places):
-        heads = [jaw.points_of(Region.CONDYLE, SIDES[side]) for side in sides]
+        heads = [jaw.points_of(Region.CONDYLE, side) for side in SIDES.values()]
         caps = np.concatenate([head[head @ ALONG_RAMUS > (head @ ALONG_RAMUS).max() - 4] for head in heads])
         return depth - KDTree(caps).query(places, distance_upper_bound=15)[0].clip(max=15)
 

@@ -6,14 +6,13 @@ The limits lie just beyond the range of the reference contours.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from inference_core.anatomy import wear
 from inference_core.anatomy.jaw import Jaw
 from inference_core.anatomy.sections import RAMUS_LEVELS_MM
 from inference_core.anatomy.template import ALONG_RAMUS, Region, Template
 from inference_core.arrays import Flags, Floats
-from inference_core.osteometry import SIDES
+from inference_core.osteometry import PARTS, SIDES
 
 MAX_STRETCH_RATIO = 1.36
 MAX_EXTRA_MM = 5.0
@@ -53,69 +52,59 @@ def relative_size(jaw: Jaw) -> float:
 
 def is_mandibular(jaw: Jaw, percentile: float = 99) -> bool:
     """Whether the template explains that much of the surface, without taking inhuman proportions."""
-    stable = jaw.aligned.vertices[jaw.regions != Region.RIDGE]
+    stable = jaw.protrusions[jaw.regions != Region.RIDGE]
     if not len(stable):
         return False
     longest, _, shortest = stretches(jaw)
-    extra = np.percentile(KDTree(jaw.registration.fitted).query(stable)[0], percentile)
-    return bool(extra <= MAX_EXTRA_MM and longest <= MAX_STRETCH_RATIO * shortest)
+    return bool(np.percentile(stable, percentile) <= MAX_EXTRA_MM and longest <= MAX_STRETCH_RATIO * shortest)
 
 
 def has_whole_shape(jaw: Jaw) -> bool:
     """Judged coarsely: see `intact_parts` for wear."""
-    template, gaps = jaw.template, _gaps(jaw)
     return is_mandibular(jaw) and all(
-        _is_present(
-            jaw,
-            region,
-            side,
-            gaps[:, (template.regions == region) & (template.mesh.vertices[:, 0] * side > 0)],
-        )
+        _is_present(jaw, region, side, jaw.template.vertices_of(region, side))
         for region in MAX_DISPLACEMENT_MM
         for side in SIDES.values()
     )
 
 
 def intact_parts(jaw: Jaw) -> frozenset[str]:
-    gaps, fitted = _gaps(jaw), KDTree(jaw.registration.fitted)
-
-    def is_present(region: Region, side: float) -> bool:
-        return _is_present(jaw, region, side, gaps[:, _core(jaw.template, region, side)])
-
-    def is_sound(region: Region, side: float) -> bool:
-        return bool(
-            is_present(region, side)
-            and gaps[0, _core(jaw.template, region, side)].max() <= MAX_BITE_MM
-            and np.percentile(fitted.query(jaw.points_of(region, side))[0], 98) <= MAX_DISPLACEMENT_MM[region]
-            and not wear.is_chipped(jaw, region, side)
-        )
-
-    sides = {
-        region: [side for side, sign in SIDES.items() if is_sound(region, sign)]
+    lost = {
+        region.part(side)
         for region in MAX_DISPLACEMENT_MM
+        for side, sign in SIDES.items()
+        if not _is_sound(jaw, region, sign)
     }
-    for side, sign in SIDES.items():
-        # Unless bone holds it above and in front, the template settles on what is left of a ramus.
-        is_rooted = np.percentile(gaps[1, _root_of_ramus(jaw.template, sign)], 75) <= MAX_ROOT_GAP_MM
-        if not (is_rooted and (is_present(Region.CORONOID, sign) or is_present(Region.CONDYLE, sign))):
-            for region in (Region.RAMUS, Region.CORONOID):
-                sides[region] = [other for other in sides[region] if other != side]
-    lost = {f"condyle_{side}" for side in wear.worn_condyles(jaw, sides[Region.CONDYLE])}
-    lost |= {f"ramus_{side}" for side in wear.narrowed_rami(jaw, sides[Region.RAMUS])}
-    chin = {"chin"} if len(sides.pop(Region.CHIN)) == 2 else set()
-    return frozenset(
-        {f"{region.name.lower()}_{side}" for region in sides for side in sides[region]} - lost | chin
+    for region, find_lost in ((Region.CONDYLE, wear.worn_condyles), (Region.RAMUS, wear.narrowed_rami)):
+        lost.update(
+            map(region.part, find_lost(jaw, [side for side in SIDES if region.part(side) not in lost]))
+        )
+    return frozenset(PARTS) - lost
+
+
+def _is_sound(jaw: Jaw, region: Region, side: float) -> bool:
+    core = _core(jaw.template, region, side)
+    return bool(
+        _is_present(jaw, region, side, core)
+        and jaw.gaps[0, core].max() <= MAX_BITE_MM
+        and np.percentile(jaw.protrusions[jaw.vertices_of(region, side)], 98) <= MAX_DISPLACEMENT_MM[region]
+        and not wear.is_chipped(jaw, region, side)
+        and (region not in (Region.RAMUS, Region.CORONOID) or _is_ramus_held(jaw, side))
     )
 
 
-def _gaps(jaw: Jaw) -> Floats:
-    """(2, template vertices): to the surface, after the supple fit and after the affine one."""
-    fit = jaw.registration
-    return np.asarray(KDTree(jaw.aligned.vertices).query([fit.fitted, fit.stretched])[0])
+def _is_ramus_held(jaw: Jaw, side: float) -> bool:
+    """Unless bone holds it above and in front, the template settles on what is left of a ramus."""
+    template = jaw.template
+    root = template.vertices_of(Region.BODY, side) & (template.mesh.vertices[:, 1] > ROOT_OF_RAMUS_FROM_Y)
+    return bool(np.percentile(jaw.gaps[1, root], 75) <= MAX_ROOT_GAP_MM) and any(
+        _is_present(jaw, process, side, template.vertices_of(process, side))
+        for process in (Region.CORONOID, Region.CONDYLE)
+    )
 
 
-def _is_present(jaw: Jaw, region: Region, side: float, gaps: Floats) -> bool:
-    misfit, displacement = np.percentile(gaps, 90, axis=1)
+def _is_present(jaw: Jaw, region: Region, side: float, template_vertices: Flags) -> bool:
+    misfit, displacement = np.percentile(jaw.gaps[:, template_vertices], 90, axis=1)
     return bool(
         jaw.faces_of(region, side).any()
         and misfit <= MAX_MISFIT_MM
@@ -127,15 +116,9 @@ def _is_present(jaw: Jaw, region: Region, side: float, gaps: Floats) -> bool:
 def _core(template: Template, region: Region, side: float) -> Flags:
     """The template's vertices on which a part's measurements depend."""
     vertices = np.asarray(template.mesh.vertices)
-    core = (template.regions == region) & (vertices[:, 0] * side > 0)
+    core = template.vertices_of(region, side)
     if region == Region.CHIN:
         core &= np.abs(vertices[:, 0]) < CHIN_HALF_WIDTH_MM
     if region == Region.RAMUS:
         core &= (vertices @ ALONG_RAMUS < RAMUS_LEVELS_MM[1]) | (vertices[:, 1] < CONDYLAR_NECK_FROM_Y)
-    return np.asarray(core)
-
-
-def _root_of_ramus(template: Template, side: float) -> Flags:
-    """The template's vertices just in front of the ramus."""
-    x, y, _ = np.asarray(template.mesh.vertices).T
-    return np.asarray((template.regions == Region.BODY) & (x * side > 0) & (y > ROOT_OF_RAMUS_FROM_Y))
+    return core

@@ -28,18 +28,35 @@ class Jaw:
     @cached_property
     def regions(self) -> Integers:
         """The `Region` of each vertex."""
-        nearest = KDTree(self.registration.fitted).query(self.aligned.vertices)[1]
-        return np.asarray(self.template.regions[nearest])
+        return np.asarray(self.template.regions[self._nearest_fitted[1]])
+
+    @property
+    def protrusions(self) -> Floats:
+        """How far each vertex lies from the fitted template."""
+        return self._nearest_fitted[0]
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """(2, template vertices): to the surface, after the supple fit and after the affine one."""
+        fit = self.registration
+        return np.asarray(KDTree(self.aligned.vertices).query([fit.fitted, fit.stretched])[0])
+
+    @cached_property
+    def _nearest_fitted(self) -> tuple[Floats, Integers]:
+        distances, nearest = KDTree(self.registration.fitted).query(self.aligned.vertices)
+        return distances, nearest
 
     @cached_property
     def stable_faces(self) -> Flags:
         """All faces but those of the tooth-bearing ridge and the teeth."""
         return np.asarray((self.regions[self.surface.faces] != Region.RIDGE).all(1))
 
+    def vertices_of(self, region: Region, side: float) -> Flags:
+        return np.asarray((self.regions == region) & (self.aligned.vertices[:, 0] * side > 0))
+
     def points_of(self, region: Region, side: float) -> Floats:
         """One side of a region, in the anatomical frame."""
-        vertices = np.asarray(self.aligned.vertices)
-        return np.asarray(vertices[(self.regions == region) & (vertices[:, 0] * side > 0)])
+        return np.asarray(self.aligned.vertices[self.vertices_of(region, side)])
 
     def faces_of(self, region: Region, side: float) -> Flags:
         in_region = self.regions[self.surface.faces[:, 0]] == region

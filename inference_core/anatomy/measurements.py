@@ -26,7 +26,7 @@ ENDS = {
     "body_height": ("body_base_{}", "body_crest_{}"),
     "body_thickness": ("body_inner_{}", "body_outer_{}"),
 }
-CRESTS = {"chin_height": "infradentale", "body_height": "body_crest_{}"}
+CREST_HEIGHTS = ("chin_height", "body_height")  # their second end is the alveolar crest
 MIN_CREST_MM = 22.0  # a body with sockets is higher
 EXCLUDED = "Excluded by the analyst."
 ACROSS_A_BREAK = "It would span a break between pieces."
@@ -53,7 +53,7 @@ def measure_pieces(pieces: Sequence[Piece], excluded: Collection[str] = ()) -> O
         values |= _read(piece.jaw, marks, keys)
         for key, reason in _false_crests(piece, values, keys).items():
             name, side = KEYS[key]
-            del marks[CRESTS[name].format(side)]
+            del marks[ENDS[name][1].format(side)]
             absent.setdefault(key, reason)
         landmarks |= {name: piece.jaw.from_frame(place) for name, place in marks.items()}
     intact = {part for piece in pieces for part in piece.intact}
@@ -88,7 +88,7 @@ def _read(jaw: Jaw, landmarks: Mapping[str, Floats], keys: Collection[str]) -> d
 
 def _false_crests(piece: Piece, values: Mapping[str, float], keys: Collection[str]) -> dict[str, str]:
     """The heights whose upper end is no alveolar crest."""
-    heights = [key for key in keys if KEYS[key][0] in CRESTS]
+    heights = [key for key in keys if KEYS[key][0] in CREST_HEIGHTS]
     if "chin" not in piece.intact:
         return dict.fromkeys(heights, NO_INCISORS)
     if section(piece.jaw, SYMPHYSIS).ends_in_a_tooth:

@@ -93,10 +93,9 @@ def _patched(jaw: Jaw, patches: Trimesh | None) -> set[str]:
         return set()
     distance, vertex = KDTree(jaw.surface.vertices).query(patches.triangles_center)
     areas = patches.area_faces * (distance < 2)
-    regions, x = jaw.regions[vertex], jaw.aligned.vertices[vertex, 0]
     return {
-        "chin" if region == Region.CHIN else f"{region.name.lower()}_{side}"
+        region.part(side)
         for region in (Region.CONDYLE, Region.CORONOID, Region.ANGLE, Region.CHIN)
         for side, sign in SIDES.items()
-        if np.sum(areas[(regions == region) & (x * sign > 0)]) > MAX_PATCH_MM2
+        if np.sum(areas[jaw.vertices_of(region, sign)[vertex]]) > MAX_PATCH_MM2
     }

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from inference_core.anatomy.jaw import Jaw
 from inference_core.anatomy.surface import extreme
-from inference_core.anatomy.template import ALONG_RAMUS, Region
+from inference_core.anatomy.template import ACROSS_RAMUS, ALONG_RAMUS, Region
 from inference_core.arrays import Floats
 
 # Places in the template's left half, each with the direction in which the arch runs there.
@@ -31,14 +31,10 @@ class Section:
         return extreme(self.points, [0, 0, -1]), extreme(self.points, [0, 0, 1])
 
     @property
-    def height(self) -> float:
-        return float(np.linalg.norm(np.subtract(*self.ends)))
-
-    @property
     def thickest(self) -> tuple[Floats, Floats]:
         """Where caliper jaws, parallel to the section's long axis, touch its lower 20 mm: outer, inner."""
         base, crest = self.ends
-        axis = (crest - base) / self.height
+        axis = (crest - base) / np.linalg.norm(crest - base)
         square = self.across - (self.across @ axis) * axis
         square /= np.linalg.norm(square)
         lower = self.points[(self.points - base) @ axis < 20]
@@ -66,14 +62,13 @@ def narrowest_ramus(jaw: Jaw, side: float) -> tuple[Floats, Floats]:
     """The closest pair of points on the ramus's front and back borders."""
     vertices = np.asarray(jaw.aligned.vertices)
     template = np.asarray(jaw.template.mesh.vertices)
-    is_ramus = (jaw.template.regions == Region.RAMUS) & (template[:, 0] * side > 0)
+    is_ramus = jaw.template.vertices_of(Region.RAMUS, side)
     trend = np.polyfit(template[is_ramus] @ ALONG_RAMUS, jaw.registration.fitted[is_ramus] @ ALONG_RAMUS, 1)
     low, high = np.polyval(trend, RAMUS_LEVELS_MM)
     ramus = vertices[vertices[:, 0] * side > 0]
-    backward = np.cross(ALONG_RAMUS, [1, 0, 0])
     slabs = [ramus[np.abs(ramus @ ALONG_RAMUS - level) < HALF_SLAB_MM] for level in np.arange(low, high)]
     front, back = (
-        np.array([extreme(slab, sign * backward) for slab in slabs if len(slab)]) for sign in (-1, 1)
+        np.array([extreme(slab, sign * ACROSS_RAMUS) for slab in slabs if len(slab)]) for sign in (-1, 1)
     )
     first, second = np.unravel_index(cdist(front, back).argmin(), (len(front), len(back)))
     return front[first], back[second]

@@ -12,12 +12,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from trimesh import Trimesh
 
-from inference_core.arrays import Floats, Integers
+from inference_core.arrays import Flags, Floats, Integers
 from inference_core.formats.model_files import PRETRAINED, read_model_file
 
 TEMPLATE_FILE = PRETRAINED / "template.safetensors"
 MIRROR = np.array([-1.0, 1.0, 1.0])
 ALONG_RAMUS = np.array([0, 0.5, 0.866])  # the mean ramus leans 30 degrees back from upright
+ACROSS_RAMUS = np.cross(ALONG_RAMUS, [1, 0, 0])  # from its front border to its back
 # From the frame to the usual pose in a scanner, chin down.
 SUPINE_PITCH = Rotation.from_euler("x", 24, degrees=True).as_matrix()
 
@@ -31,11 +32,18 @@ class Region(IntEnum):
     CONDYLE = 5
     RIDGE = 6  # bears the teeth, so it changes with age and dentistry and differs between tools
 
+    def part(self, side: str) -> str:
+        """Its name among a jaw's parts, in which the chin has no side."""
+        return "chin" if self is Region.CHIN else f"{self.name.lower()}_{side}"
+
 
 @dataclass(frozen=True)
 class Template:
     mesh: Trimesh  # the left half's vertices, then their mirror images in the same order
     regions: Integers
+
+    def vertices_of(self, region: Region, side: float) -> Flags:
+        return np.asarray((self.regions == region) & (self.mesh.vertices[:, 0] * side > 0))
 
     @cached_property
     def sparse_vertices(self) -> Integers:

@@ -11,8 +11,9 @@ from scipy.spatial import ConvexHull
 from trimesh.creation import icosphere
 
 from inference_core.anatomy.jaw import Jaw
+from inference_core.anatomy.landmarks import TOWARDS_GNATHION, TOWARDS_GONION
 from inference_core.anatomy.sections import narrowest_ramus
-from inference_core.anatomy.template import ALONG_RAMUS, Region
+from inference_core.anatomy.template import ACROSS_RAMUS, ALONG_RAMUS, Region
 from inference_core.arrays import Floats
 from inference_core.osteometry import SIDES
 
@@ -38,8 +39,8 @@ FLAT_TOP = Flat(tuple(ALONG_RAMUS), 0.5, 85)
 CHIPS = {
     Region.CONDYLE: Flat((1, 0, 0), 0.7, 85),
     Region.CORONOID: Flat((0, 0, 1), 0.8, 28),
-    Region.ANGLE: Flat((0, 0.5, -0.866), 0.9, 65),
-    Region.CHIN: Flat((0, -0.707, -0.707), 0.9, 160),
+    Region.ANGLE: Flat(tuple(TOWARDS_GONION), 0.9, 65),
+    Region.CHIN: Flat(tuple(TOWARDS_GNATHION), 0.9, 160),
 }
 _DIRECTIONS = np.asarray(icosphere(4).vertices)
 
@@ -52,9 +53,8 @@ def is_stump(jaw: Jaw, side: float) -> bool:
     if not len(coronoid):
         return False
     upper = np.concatenate([condyle, coronoid, jaw.points_of(Region.RAMUS, side)])
-    backward = np.cross(ALONG_RAMUS, [1, 0, 0])
-    strips = np.floor(upper @ backward / 2)
-    first, last = (np.floor(part.mean(0) @ backward / 2) for part in (coronoid, condyle))
+    strips = np.floor(upper @ ACROSS_RAMUS / 2)
+    first, last = (np.floor(part.mean(0) @ ACROSS_RAMUS / 2) for part in (coronoid, condyle))
     outline = [
         (upper[strips == strip] @ ALONG_RAMUS).max() for strip in np.unique(strips) if first <= strip <= last
     ]

@@ -25,6 +25,7 @@ from inference_core.app.options import (
     Weights,
 )
 from inference_core.app.terminal import show_progress
+from inference_core.methods.verdict import Rules
 from inference_core.osteometry import excluded_keys
 from inference_core.segmentation import auto3dseg_store
 
@@ -75,8 +76,8 @@ def estimate(
     exclude: Exclude = None,
     prior_female: Annotated[
         float, typer.Option(help="The probability of female before the bone is seen.")
-    ] = 0.5,
-    threshold: Annotated[float, typer.Option(help="The probability that a call needs.")] = 0.9,
+    ] = Rules.prior_female,
+    threshold: Annotated[float, typer.Option(help="The probability that a call needs.")] = Rules.threshold,
     own_population: Annotated[
         bool,
         typer.Option(
@@ -94,7 +95,6 @@ def estimate(
     if (case or analyst) and not out:
         raise typer.BadParameter("--case and --analyst go on the report, which needs --out")
     from inference_core.app.runs import Run
-    from inference_core.methods.verdict import Rules
     from inference_core.report.output_folder import OutputFolder
 
     with _exit_on_error(WRONG_USAGE):

@@ -1,6 +1,5 @@
 """A fitted sex model, with both its methods, and its file."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ import torch
 
 from inference_core.device import best_device
 from inference_core.errors import InputError
+from inference_core.formats.fingerprints import fingerprint
 from inference_core.formats.model_files import PRETRAINED, ModelFile, read_model_file, write_model_file
 from inference_core.methods.osteometric.discriminant import Discriminant
 from inference_core.methods.pointnet.classifier import Classifier
@@ -58,7 +58,7 @@ def load_model(path: str | Path | None = None) -> Model:
             encoder.eval().to(best_device()),
             Classifier(**part("classifier.")),
             Discriminant(names, **part("discriminant.")) if names else None,
-            sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
+            sha256=fingerprint(path).sha256,
             **metadata,
         )
     except (RuntimeError, TypeError) as error:

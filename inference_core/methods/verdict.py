@@ -1,4 +1,7 @@
-"""What every method concludes: a probability, its doubt, and a call only where both allow one."""
+"""What every method concludes: a probability, its doubt, and a call only where both allow one.
+
+Slicer's own process and `--help` import this: keep it light.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -14,7 +14,7 @@ from inference_core.anatomy.template import ALONG_RAMUS
 from inference_core.arrays import Floats
 from inference_core.formats.grids import AIR_HU, box_around, resample_box
 from inference_core.report.drawing import BONE, VIEWS, Drawing
-from inference_core.report.presentation import SALIENCY_COLOURS, SEX_COLOURS, describe
+from inference_core.report.presentation import SALIENCY_COLOURS, SEX_COLOURS, describe_verdict
 from inference_core.results import Estimate
 
 SLICE_HALF_SIZE_MM = (80.0, 66.0)
@@ -39,7 +39,7 @@ class Pictures:
         if not self._drawings:
             return None
         figure = self._views((14, 4.6), [self._estimate.saliency])
-        rows = dict(describe(self._estimate.record("")))
+        rows = dict(describe_verdict(self._estimate.record("")))
         figure.suptitle(f"{rows['Estimate']}: P(female) {rows['P(female)']}", fontsize=14)
         figure.supxlabel(fill(" ".join(self._estimate.warnings), 170), fontsize=10, parse_math=False)
         return figure

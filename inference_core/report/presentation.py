@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from inference_core.methods.verdict import MAX_SIZE_CHANGE_PERCENT, Rules
 from inference_core.osteometry import DEFINITIONS, SIDES, in_words, on_both_sides
 
 Record = Mapping[str, Any]
@@ -94,7 +95,7 @@ def _likelihood_ratio(record: Record) -> str:
 def _size_change(record: Record) -> str:
     change = record["size_change"]
     if not change:
-        return "No change of size up to 20% would alter the call"
+        return f"No change of size up to {MAX_SIZE_CHANGE_PERCENT}% would alter the call"
     direction = "smaller" if change["percent"] < 0 else "larger"
     call = change["sex"] if change["sex"] == "indeterminate" else f"called {change['sex']}"
     return f"A jaw {abs(change['percent']):g}% {direction} would be {call}"
@@ -119,8 +120,8 @@ def _discriminant(record: Record) -> dict[str, str]:
 
 def _changed_settings(settings: Record) -> list[str]:
     changes = {
-        f"prior of female {settings['prior_female']:g}": settings["prior_female"] != 0.5,
-        f"threshold {settings['threshold']:g}": settings["threshold"] != 0.9,
+        f"prior of female {settings['prior_female']:g}": settings["prior_female"] != Rules.prior_female,
+        f"threshold {settings['threshold']:g}": settings["threshold"] != Rules.threshold,
         "no allowance for population size": settings["own_population"],
         f"excluded {', '.join(map(in_words, settings['exclude']))}": settings["exclude"],
     }
@@ -130,6 +131,7 @@ def _changed_settings(settings: Record) -> list[str]:
 def _measurement(record: Record, name: str) -> str:
     values = record["measurements"]
     if name not in values:
-        return why_absent(record, name) and f"Absent. {why_absent(record, name)}"
+        reason = why_absent(record, name)
+        return reason and f"Absent. {reason}"
     sides = [f"{side} {values[key]:.1f}" for side in SIDES if (key := f"{name}_{side}") in values]
     return amount(name, values[name]) + (f" ({', '.join(sides)})" if sides else "")

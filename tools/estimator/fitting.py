@@ -1,14 +1,14 @@
 """The sex model, fitted on everyone or without one fold. Both stages are kept in build/checkpoints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import compress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from inference_core.anatomy.jaw import Jaw
 from inference_core.anatomy.measurements import measure_pieces
 from inference_core.arrays import Flags
 from inference_core.methods.calibration import POPULATION_SIZE_SD
@@ -38,7 +38,7 @@ def model_without(fold: int | None) -> Model:
 def _fit(name: str, fold: int | None) -> Model:
     people, masks = cohort(), whole_masks()
     unlabelled = masks.file[~masks.person.isin(people.person[people.fold == fold])]
-    encoder = _pretrained_encoder(name, [jaw for file in unlabelled if (jaw := prepared(file).whole_jaw)])
+    encoder = _pretrained_encoder(name, unlabelled)
     people = people[people.fold != fold]
     is_female, pieces = people.is_female.to_numpy(), [prepared(file).pieces for file in people.file]
     measurements = [measure_pieces(own).values for own in pieces]
@@ -63,9 +63,10 @@ def _fit(name: str, fold: int | None) -> Model:
     )
 
 
-def _pretrained_encoder(name: str, jaws: Sequence[Jaw]) -> Encoder:
+def _pretrained_encoder(name: str, masks: Iterable[Path]) -> Encoder:
     checkpoint = CHECKPOINTS / f"encoder-{name}.pt"
     if not checkpoint.exists():
+        jaws = [jaw for file in masks if (jaw := prepared(file).whole_jaw)]
         torch.save(pretrain(jaws).state_dict(), checkpoint)
     encoder = Encoder()
     encoder.load_state_dict(torch.load(checkpoint))
