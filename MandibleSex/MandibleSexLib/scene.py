@@ -42,6 +42,8 @@ def export_volume(volume: slicer.vtkMRMLScalarVolumeNode, path: Path) -> None:
         to_world = vtk.vtkGeneralTransform()
         parent.GetTransformToWorld(to_world)
         copy.ApplyTransform(to_world)
+    # Slicer's readers leave rounding errors, and the least of them can move the estimate by 0.01.
+    copy.SetOrigin([round(coordinate, 9) for coordinate in copy.GetOrigin()])
     storage = slicer.vtkMRMLNRRDStorageNode()
     storage.SetFileName(str(path))
     storage.SetUseCompression(False)
