@@ -7,7 +7,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from inference_core.anatomy.preparation import check_resolution, without_specks
-from inference_core.errors import InputError
+from inference_core.errors import DamagedFileError, InputError
 from inference_core.formats.grids import bounds, crop_to_box
 from inference_core.formats.images import name_labels
 from inference_core.formats.scans import Scan, Scans
@@ -111,7 +111,8 @@ def _best_search(scans: Scans, to_measure: bool, progress: Progress) -> _Search:
             search = _search(read, to_measure, progress)
         except InputError as refusal:
             refusals.append(refusal)
-            passed_over.append(f"Series {label} was passed over. {refusal}")
+            cause = "One of its files cannot be read." if isinstance(refusal, DamagedFileError) else refusal
+            passed_over.append(f"Series {label} was passed over. {cause}")
             continue
         if all(search.merit):
             return replace(search, scan=replace(search.scan, notes=(*search.scan.notes, *passed_over)))

@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 import inference_core
 from inference_core.methods.model import SHIPPED_MODEL
 from inference_core.report.drawing import Drawing
+from Testing.standins.dicom import write_series
+from Testing.standins.dicom_variants import as_slices, load_slices, save
 
 
 @pytest.fixture
@@ -50,6 +52,17 @@ def test_it_identifies_the_file_without_naming_it_and_keeps_typed_text_as_text(m
     assert tmp_path.name not in page
     assert "<script" not in page
     assert f"Case {case} Analyst A & B" in text
+
+
+def test_a_damaged_series_that_is_passed_over_names_no_file(head, tmp_path, report_of):
+    (like,) = load_slices(write_series(tmp_path / "like", [0]))
+    save(as_slices(head[:, :, :170:2], like), tmp_path / "ct" / "whole")
+    finer = write_series(tmp_path / "ct" / "Surname", np.arange(0, 60.0), series=2)
+    cut = min(finer.iterdir())
+    cut.write_bytes(cut.read_bytes()[:-20])
+    page, text = report_of(inference_core.estimate(tmp_path / "ct"))
+    assert "Series 2 was passed over" in text
+    assert "Surname" not in page
 
 
 def test_it_says_what_the_analyst_changed_and_never_prints_certainty(report_of):

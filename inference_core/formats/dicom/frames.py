@@ -11,7 +11,7 @@ from pydicom import Dataset, uid
 from pydicom.pixels.utils import iter_pixels
 
 from inference_core.arrays import Flags, Floats
-from inference_core.errors import InputError
+from inference_core.errors import DamagedFileError
 from inference_core.formats.dicom.files import File
 from inference_core.formats.grids import PADDING_HU, check_voxel_count
 
@@ -76,7 +76,7 @@ def read_pixels(file: File, indices: Sequence[int]) -> Iterator[Floats]:
             yield hounsfield
     except Exception as error:  # pydicom and its decoders have no one error for a damaged file
         cause = " ".join(str(error).split())[:200]
-        raise InputError(
+        raise DamagedFileError(
             f"The pixels of {file.name} cannot be read ({cause}). Export the series again, uncompressed."
         ) from error
 
