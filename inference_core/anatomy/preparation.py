@@ -7,7 +7,7 @@ from trimesh import Trimesh
 from inference_core.anatomy.remains import TOO_MUCH_BONE, Remains, find_remains
 from inference_core.anatomy.surface import mask_to_mesh, sample_surface
 from inference_core.errors import InputError
-from inference_core.formats.grids import bounds, crop_to_content
+from inference_core.formats.grids import bounds, crop_to_content, steady
 
 MILLIMETRES_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "um": 0.001}
 RECOGNISED_UNITS = ("mm", "m")
@@ -22,7 +22,7 @@ SPECK_MM3 = 20.0
 
 
 def check_resolution(image: sitk.Image) -> None:
-    _, pixel, thickness = sorted(image.GetSpacing())
+    _, pixel, thickness = sorted(steady(image.GetSpacing()))
     if pixel > MAX_PIXEL_MM or thickness > MAX_SLICE_MM:
         raise InputError(
             f"Pixels of {pixel:.1f} mm in slices of {thickness:.1f} mm are too coarse to measure a mandible; "

@@ -29,6 +29,11 @@ def check_voxel_count(size: Sequence[int], bytes_each: int = 2) -> None:
         )
 
 
+def steady(values: ArrayLike) -> Floats:
+    """Without the rounding errors in which readers of one file differ, and which would decide a tie."""
+    return np.round(np.asarray(values, float), 4)
+
+
 def index_to_physical(image: sitk.Image, indices: ArrayLike) -> Floats:
     """(n, 3) continuous indices, x first, as (n, 3) positions."""
     axes = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
@@ -86,7 +91,7 @@ def resample_box(
 def crop_to_box(image: sitk.Image, box: Floats, axes: Floats | None = None) -> sitk.Image:
     """The voxels needed to interpolate anywhere in `box`, which must overlap the image."""
     corners = np.array(list(product(*box.T))) @ (np.eye(3) if axes is None else axes).T
-    indices = np.array([image.TransformPhysicalPointToContinuousIndex(corner) for corner in corners])
+    indices = steady([image.TransformPhysicalPointToContinuousIndex(corner) for corner in corners])
     start = (np.floor(indices.min(0)) - 1).clip(0).astype(int)
     stop = (np.ceil(indices.max(0)) + 2).clip(max=image.GetSize()).astype(int)
     cropped: sitk.Image = image[tuple(map(slice, start.tolist(), stop.tolist()))]
@@ -96,6 +101,6 @@ def crop_to_box(image: sitk.Image, box: Floats, axes: Floats | None = None) -> s
 def resample_scan(scan: sitk.Image, box: Floats, spacing: float, axes: Floats | None = None) -> sitk.Image:
     """Like `resample_box`, but finer voxels are averaged rather than skipped, which keeps thin bone."""
     crop = crop_to_box(scan, box_around(box, spacing), axes)
-    factors = np.rint(spacing / np.array(crop.GetSpacing())).clip(1, crop.GetSize()).astype(int)
+    factors = np.rint(spacing / steady(crop.GetSpacing())).clip(1, crop.GetSize()).astype(int)
     averaged = sitk.Clamp(sitk.BinShrink(crop, factors.tolist()), sitk.sitkFloat32, AIR_HU)
     return resample_box(averaged, box, spacing, AIR_HU, axes)

@@ -7,7 +7,7 @@ import SimpleITK as sitk
 
 from inference_core.arrays import Floats
 from inference_core.errors import InputError
-from inference_core.formats.grids import bounds, box_around, resample_box
+from inference_core.formats.grids import bounds, box_around, resample_box, steady
 from inference_core.progress import Progress
 from inference_core.segmentation.calibration import View
 from inference_core.segmentation.network import load_builtin
@@ -82,7 +82,7 @@ def _finish(outlines: list[Outline], progress: Progress) -> Finding:
     if any(other.pose.is_whole for other in others):
         raise InputError("The scan holds more than one mandible. Crop it to one.")
     bone = best.bone
-    if sorted(best.view.scan.GetSpacing())[1] <= MAX_REFINED_PIXEL_MM:
+    if sorted(steady(best.view.scan.GetSpacing()))[1] <= MAX_REFINED_PIXEL_MM:
         bone = next(iter(find_bones(refine(best.view, bone, best.pose.upright, progress))), bone)
     fragments = [] if best.pose.is_whole else [other.bone.millilitres for other in others]
     left_out = {bone.left_out_ml, best.bone.left_out_ml, *fragments}

@@ -9,7 +9,7 @@ import torch
 
 from inference_core.arrays import Floats
 from inference_core.device import best_device
-from inference_core.formats.grids import box_around, image_like
+from inference_core.formats.grids import box_around, image_like, steady
 from inference_core.progress import Progress
 from inference_core.segmentation.calibration import View
 from inference_core.segmentation.network import load_builtin, normalize
@@ -34,7 +34,7 @@ def refine(view: View, outline: Bone, upright: Floats, progress: Progress) -> si
     progress("Refining the boundary", 0)
     refiner, device = load_builtin("refiner"), best_device()
     box, step = outline.box(MARGIN_MM, upright), refiner.spacing_mm
-    size = np.ceil(np.ptp(box, axis=0) / step / SIDE_MULTIPLE) * SIDE_MULTIPLE
+    size = np.ceil(steady(np.ptp(box, axis=0) / step / SIDE_MULTIPLE)) * SIDE_MULTIPLE
     hounsfield = view.sample(box_around(box.mean(0), (size - 1) * step / 2), step, upright)
     inputs = refiner_input(hounsfield, draw_jaw(outline.lead, hounsfield), refiner.config)[None]
     logits = refiner.on(device)(inputs.to(device, memory_format=torch.channels_last_3d))[0]

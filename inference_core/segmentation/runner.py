@@ -13,7 +13,7 @@ from torch import Tensor
 
 from inference_core.arrays import Floats
 from inference_core.device import best_device
-from inference_core.formats.grids import AIR_HU, bounds, crop_to_box, image_like, resample_box
+from inference_core.formats.grids import AIR_HU, bounds, crop_to_box, image_like, resample_box, steady
 from inference_core.progress import Progress
 from inference_core.segmentation.network import Network, normalize
 
@@ -73,7 +73,7 @@ def _prepare(network: Network, scan: sitk.Image, box: Floats, axes: Floats) -> s
     steps = np.maximum(np.ceil((box[1] - box[0]) / spacing - 1e-3), np.array(config["roi_size"]) - 1)
     size = steps * spacing
     start = np.maximum(np.minimum(box.mean(0) - size / 2, last - size), first)
-    start = first + np.round((start - first) / spacing) * spacing  # on the scan's voxels, if they are kept
+    start = first + np.round(steady((start - first) / spacing)) * spacing  # on the scan's voxels, if kept
     grid = np.array([start, start + size])
 
     crop = crop_to_box(scan, grid, axes)

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 
 from inference_core.anatomy.preparation import check_resolution, without_specks
 from inference_core.errors import DamagedFileError, InputError
-from inference_core.formats.grids import bounds, crop_to_box
+from inference_core.formats.grids import bounds, crop_to_box, steady
 from inference_core.formats.images import name_labels
 from inference_core.formats.scans import Scan, Scans
 from inference_core.progress import Progress
@@ -97,7 +97,7 @@ def segment_scans(
     return Segmentation(
         scan.image,
         mask,
-        bone.lead > 0 if max(jaw.GetSpacing()) > THICK_SLICE_MM else jaw,
+        bone.lead > 0 if max(steady(jaw.GetSpacing())) > THICK_SLICE_MM else jaw,
         auto3dseg.name if auto3dseg else BUILTIN_NAME,
         tuple(dict.fromkeys([*notes, *bone.notes, *flaws])),
     )

@@ -94,3 +94,11 @@ def test_a_fragment_is_kept_or_reported_and_only_a_speck_is_dropped():
     assert (bone.millilitres, bone.pieces, bone.left_out_ml) == pytest.approx((12.5, 2, 0.3))
     assert (sitk.GetArrayViewFromImage(bone.lead) > 0).sum() == 12_500
     assert "0.3 ml" in bone.notes[1]
+
+
+def test_a_rounding_error_in_the_origin_changes_no_voxel(head, head_estimate):
+    """The jaw's box is a whole number of the refiner's blocks here, so the error could add one."""
+    nudged = sitk.Image(head)
+    nudged.SetOrigin(np.array(head.GetOrigin()) + 6e-14)
+    masks = inference_core.segment(nudged), head_estimate.mask
+    assert np.array_equal(*map(sitk.GetArrayViewFromImage, masks))
