@@ -55,6 +55,7 @@ slicerMacroBuildScriptedModule(
     inference_core/formats/model_files.py
     inference_core/formats/scans.py
     inference_core/formats/specimens.py
+    inference_core/formats/stacks.py
     inference_core/formats/typed_values.py
     inference_core/methods/__init__.py
     inference_core/methods/assessment.py

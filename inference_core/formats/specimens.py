@@ -13,7 +13,8 @@ from inference_core.errors import InputError
 from inference_core.formats.dicom.files import on_disk
 from inference_core.formats.images import IMAGE_READERS, MASK_SUFFIXES, is_scan, read_image, select_label
 from inference_core.formats.meshes import MESH_SUFFIXES, check_mesh, read_mesh
-from inference_core.formats.scans import Scan, Scans, mark_padding
+from inference_core.formats.scans import Scans
+from inference_core.formats.stacks import scan_of_image
 
 Source = str | PathLike[str] | sitk.Image | Trimesh | Scans
 
@@ -82,7 +83,7 @@ def read_specimen(
         return source
     if not is_scan(source):
         return Mask(select_label(source, label))
-    scan = Scan(mark_padding(source))
+    scan = scan_of_image(source)
     return Scans({"": lambda: scan})
 
 

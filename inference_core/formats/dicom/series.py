@@ -12,9 +12,9 @@ from inference_core.arrays import Floats
 from inference_core.errors import InputError
 from inference_core.formats.dicom.files import File, in_folder, in_zip
 from inference_core.formats.dicom.frames import Frame, Header, read_frames
+from inference_core.formats.stacks import SAME_PLACE_MM
 
 MIN_SLICES = 8
-SAME_PLACE_MM = 0.01
 JAW_HEIGHT_MM = 50.0
 FINE_ENOUGH_MM = 0.75  # the refiner's voxels
 
