@@ -19,6 +19,7 @@ slicerMacroBuildScriptedModule(
     inference_core/__main__.py
     inference_core/anatomy/__init__.py
     inference_core/anatomy/completeness.py
+    inference_core/anatomy/corrections.py
     inference_core/anatomy/fragments.py
     inference_core/anatomy/jaw.py
     inference_core/anatomy/landmarks.py
@@ -35,6 +36,7 @@ slicerMacroBuildScriptedModule(
     inference_core/anatomy/wear.py
     inference_core/app/__init__.py
     inference_core/app/cli.py
+    inference_core/app/installation.py
     inference_core/app/options.py
     inference_core/app/runs.py
     inference_core/app/terminal.py
@@ -42,12 +44,15 @@ slicerMacroBuildScriptedModule(
     inference_core/device.py
     inference_core/errors.py
     inference_core/formats/__init__.py
+    inference_core/formats/conventions.py
     inference_core/formats/dicom/__init__.py
     inference_core/formats/dicom/files.py
     inference_core/formats/dicom/frames.py
     inference_core/formats/dicom/series.py
     inference_core/formats/dicom/volume.py
+    inference_core/formats/drafts.py
     inference_core/formats/fingerprints.py
+    inference_core/formats/folders.py
     inference_core/formats/grids.py
     inference_core/formats/images.py
     inference_core/formats/landmarks.py
@@ -57,6 +62,8 @@ slicerMacroBuildScriptedModule(
     inference_core/formats/specimens.py
     inference_core/formats/stacks.py
     inference_core/formats/typed_values.py
+    inference_core/leftovers.py
+    inference_core/measuring.py
     inference_core/methods/__init__.py
     inference_core/methods/assessment.py
     inference_core/methods/calibration.py
@@ -78,6 +85,8 @@ slicerMacroBuildScriptedModule(
     inference_core/report/output_folder.py
     inference_core/report/pictures.py
     inference_core/report/presentation.py
+    inference_core/report/rows.py
+    inference_core/report/sign_off.py
     inference_core/results.py
     inference_core/segmentation/__init__.py
     inference_core/segmentation/auto3dseg.py

@@ -4,9 +4,34 @@ slicerMacroBuildScriptedModule(
     MandibleSex.py
     MandibleSexLib/__init__.py
     MandibleSexLib/dependencies.py
+    MandibleSexLib/estimation.py
+    MandibleSexLib/gui/__init__.py
+    MandibleSexLib/gui/actions.py
+    MandibleSexLib/gui/application.py
+    MandibleSexLib/gui/dialogs.py
+    MandibleSexLib/gui/first_use.py
+    MandibleSexLib/gui/forms.py
+    MandibleSexLib/gui/panel.py
+    MandibleSexLib/gui/preferences.py
+    MandibleSexLib/gui/result_view.py
+    MandibleSexLib/gui/runner.py
+    MandibleSexLib/gui/watcher.py
+    MandibleSexLib/janitor.py
     MandibleSexLib/logic.py
-    MandibleSexLib/panel.py
-    MandibleSexLib/scene.py
+    MandibleSexLib/scene/__init__.py
+    MandibleSexLib/scene/case.py
+    MandibleSexLib/scene/files.py
+    MandibleSexLib/scene/geometry.py
+    MandibleSexLib/scene/images.py
+    MandibleSexLib/scene/landmarks.py
+    MandibleSexLib/scene/results.py
+    MandibleSexLib/scene/segments.py
+    MandibleSexLib/scene/stamps.py
+    MandibleSexLib/scene/tables.py
+    MandibleSexLib/scene/views.py
+    MandibleSexLib/self_test.py
+    MandibleSexLib/settings.py
+    MandibleSexLib/steps.py
     MandibleSexLib/worker.py
   WITH_GENERIC_TESTS
   )

@@ -48,6 +48,22 @@ KEYS = {
     for name, definition in DEFINITIONS.items()
     for side in (SIDES if definition.has_sides else [""])
 }
+# The landmarks between which a measurement is a distance; {} stands for its side.
+ENDS = {
+    "bicondylar_breadth": ("condyle_lateral_left", "condyle_lateral_right"),
+    "bigonial_breadth": ("gonion_lateral_left", "gonion_lateral_right"),
+    "min_ramus_breadth": ("ramus_front_{}", "ramus_back_{}"),
+    "ramus_height": ("gonion_{}", "condylion_{}"),
+    "coronoid_height": ("gonion_{}", "coronion_{}"),
+    "condyle_chin_length": ("condylion_{}", "gnathion"),
+    "chin_height": ("menton", "infradentale"),
+    "body_height": ("body_base_{}", "body_crest_{}"),
+    "body_thickness": ("body_inner_{}", "body_outer_{}"),
+}
+LINES = {
+    key: tuple(end.format(side) for end in ENDS[name]) for key, (name, side) in KEYS.items() if name in ENDS
+}
+LANDMARKS = tuple(dict.fromkeys(end for ends in LINES.values() for end in ends))
 _CODES = {definition.code.lower(): name for name, definition in DEFINITIONS.items() if definition.code} | {
     "mlt": "mandibular_length",
     **dict.fromkeys(["hmf", "hml"], "body_height"),

@@ -1,33 +1,27 @@
 """The one path from any input to an estimate, shared by every front end."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
 from warnings import warn
 
 import SimpleITK as sitk
-from trimesh import Trimesh
+from numpy.typing import ArrayLike
 
-from inference_core.anatomy.measurements import measure_pieces
-from inference_core.anatomy.preparation import remains_from_mask, remains_from_mesh
 from inference_core.errors import CheckWarning, InputError
+from inference_core.formats.drafts import Draft, read_draft
 from inference_core.formats.fingerprints import fingerprint
+from inference_core.formats.landmarks import check_landmarks, read_markups
 from inference_core.formats.scans import Scans
-from inference_core.formats.specimens import Mask, Source, read_specimen, whole_file
+from inference_core.formats.specimens import Source, read_specimen
 from inference_core.formats.typed_values import read_typed_values
+from inference_core.measuring import Review, Segmenter, SegmenterName, measure_specimen
 from inference_core.methods.assessment import assess
 from inference_core.methods.model import Model, load_model
 from inference_core.methods.verdict import Rules
-from inference_core.osteometry import KEYS, STABLE_MEASUREMENTS, excluded_keys
+from inference_core.osteometry import excluded_keys
 from inference_core.progress import Progress, silent
 from inference_core.results import Estimate, Measured
-
-if TYPE_CHECKING:
-    from inference_core.anatomy.jaw import Jaw
-    from inference_core.segmentation.segmenter import Segmentation
-
-SegmenterName = Literal["builtin", "auto3dseg"]
 
 
 def estimate(
@@ -36,10 +30,14 @@ def estimate(
     model: Model | str | Path | None = None,
     segmenter: SegmenterName = "builtin",
     weights: str | Path | None = None,
+    whole_head: bool = False,
     units: str | None = None,
     label: int | None = None,
     series: str | int | None = None,
     exclude: Iterable[str] = (),
+    landmarks: Mapping[str, ArrayLike] | str | Path | None = None,
+    draft: Draft | str | Path | None = None,
+    scan: Source | None = None,
     prior_female: float = Rules.prior_female,
     threshold: float = Rules.threshold,
     own_population: bool = False,
@@ -50,17 +48,25 @@ def estimate(
     `weights` is a folder or zip for Auto3DSeg, `units` those of a mesh, `label` the mandible's in a mask,
     `series` the number or UID of a DICOM series, `exclude` the measurements or parts not to be trusted.
     `own_population` drops the allowance for jaw size differing between populations.
+
+    `landmarks` replace those found. A mask may come with the `draft` of the result that it corrects, and
+    with its `scan`, for the report's picture.
     """
     rules, excluded = Rules(prior_female, threshold, own_population), excluded_keys(exclude)
     model = model if isinstance(model, Model) else load_model(model)
     if isinstance(source, Mapping):
-        if excluded or units not in (None, "mm"):
-            raise InputError("Typed values are in millimetres and degrees, and take no exclusions.")
+        if excluded or landmarks or draft or scan is not None or units not in (None, "mm"):
+            raise InputError("Typed values are in millimetres and degrees, and take no exclusions or edits.")
         values = read_typed_values(source.items())
         measured = Measured(measurements=values, absent={}, landmarks={}, fingerprint=fingerprint(values))
         whole_jaw = None
     else:
-        measured, whole_jaw = _measure(source, segmenter, weights, units, label, series, excluded, progress)
+        placed = read_markups(Path(landmarks)) if isinstance(landmarks, str | Path) else landmarks or {}
+        first = read_draft(Path(draft)) if isinstance(draft, str | Path) else draft
+        review = Review(excluded, check_landmarks(placed.items()), first, scan)
+        measured, whole_jaw = measure_specimen(
+            source, Segmenter(segmenter, weights, whole_head), review, units, label, series, progress
+        )
     progress("Estimating", 0)
     found = assess(model, whole_jaw, measured.measurements, rules, measured.damaged)
     settings = asdict(rules) | {"exclude": sorted(excluded), "units": units, "label": label}
@@ -79,7 +85,8 @@ def measure(
     progress: Progress = silent,
 ) -> Measured:
     """The landmarks and measurements alone, with the arguments of `estimate`."""
-    return _measure(source, segmenter, weights, units, label, series, excluded_keys(exclude), progress)[0]
+    review = Review(excluded_keys(exclude))
+    return measure_specimen(source, Segmenter(segmenter, weights), review, units, label, series, progress)[0]
 
 
 def segment(
@@ -99,56 +106,7 @@ def segment(
     scans = read_specimen(source, series=series)
     if not isinstance(scans, Scans):
         raise InputError("The input is already a mask or a mesh. Only a CT can be segmented.")
-    segmentation = _segment(scans, segmenter, weights, progress, whole_head=whole_head)
+    segmentation = Segmenter(segmenter, weights, whole_head).run(scans, False, progress)
     for note in segmentation.notes:
         warn(note, CheckWarning, stacklevel=2)
-    return segmentation.mask
-
-
-def _measure(
-    source: Source,
-    segmenter: SegmenterName,
-    weights: str | Path | None,
-    units: str | None,
-    label: int | None,
-    series: str | int | None,
-    excluded: Collection[str],
-    progress: Progress,
-) -> tuple[Measured, "Jaw | None"]:
-    """With the jaw, if it can be trusted as a whole."""
-    progress("Reading", 0)
-    specimen, segmentation = read_specimen(source, label, series), None
-    if isinstance(specimen, Scans):
-        segmentation = _segment(specimen, segmenter, weights, progress, to_measure=True)
-        specimen = Mask(segmentation.fine_jaw)
-    progress("Building the surface", 0)
-    shape = specimen.image if isinstance(specimen, Mask) else specimen
-    remains = remains_from_mesh(shape, units) if isinstance(shape, Trimesh) else remains_from_mask(shape)
-    identity = fingerprint(whole_file(source) or (segmentation.scan if segmentation else shape))
-    measured = Measured.from_remains(remains, measure_pieces(remains.pieces, excluded), identity)
-    if segmentation:
-        measured = measured.with_segmentation(segmentation)
-    elif isinstance(specimen, Mask):
-        measured = replace(measured, mask=specimen.image)
-    is_doubted = any(KEYS[key][0] in STABLE_MEASUREMENTS for key in excluded)
-    return measured, None if is_doubted else remains.whole_jaw
-
-
-def _segment(
-    scans: Scans,
-    segmenter: SegmenterName,
-    weights: str | Path | None,
-    progress: Progress,
-    whole_head: bool = False,
-    to_measure: bool = False,
-) -> "Segmentation":
-    # Imported here so that a mesh or a mask never waits for MONAI.
-    from inference_core.segmentation.auto3dseg import load_auto3dseg
-    from inference_core.segmentation.segmenter import segment_scans
-
-    if segmenter not in ("builtin", "auto3dseg"):
-        raise InputError(f"Unknown segmenter {segmenter!r}. Use builtin or auto3dseg.")
-    if segmenter == "builtin" and (weights or whole_head):
-        raise InputError("Weights and the whole-head option need the auto3dseg segmenter.")
-    network = load_auto3dseg(Path(weights) if weights else None) if segmenter == "auto3dseg" else None
-    return segment_scans(scans, network, whole_head, to_measure, progress)
+    return segmentation.mask if segmentation.structures is None else segmentation.structures

@@ -1,9 +1,9 @@
 """What a result holds, and the record that stands for it in JSON."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import reduce
 from operator import add
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import SimpleITK as sitk
 from trimesh import Trimesh
@@ -11,17 +11,22 @@ from trimesh import Trimesh
 from inference_core.anatomy.measurements import Osteometry
 from inference_core.anatomy.remains import Remains
 from inference_core.arrays import Floats
+from inference_core.formats.drafts import Draft
 from inference_core.formats.fingerprints import Fingerprint
-from inference_core.formats.grids import bounds, box_around, crop_to_box, crop_to_content
 from inference_core.methods.assessment import Assessment, DiscriminantResult
 from inference_core.methods.model import Model
 from inference_core.methods.verdict import Sex, SizeChange, Verdict
 
-if TYPE_CHECKING:
-    from inference_core.segmentation.segmenter import Segmentation
-
 RECORD_VERSION = 1
-SCAN_MARGIN_MM = 30.0
+
+
+@dataclass(frozen=True)
+class Edits:
+    """The analyst's corrections."""
+
+    added_mm3: float = 0.0
+    removed_mm3: float = 0.0
+    moved_landmarks: dict[str, float] = field(default_factory=dict)  # by how many millimetres
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,11 +39,14 @@ class Measured:
     fingerprint: Fingerprint
     damaged: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    segmenter: str | None = None  # None unless the input was a CT
+    edits: Edits = field(default_factory=Edits)
+    segmenter: str | None = None  # None unless a CT was segmented
     surface: Trimesh | None = None  # None for typed values, as are those below
     aligned: Trimesh | None = None  # the surface, with each piece in its place in the anatomical frame
     to_anatomical_frame: Floats | None = None  # (4, 4), rigid; of the largest piece
     mask: sitk.Image | None = None  # None if the input was a mesh
+    draft: Draft | None = None  # the mask as it was first drawn
+    structures: sitk.Image | None = None  # the whole head's labels, if they were asked for
     scan: sitk.Image | None = None  # the CT around the jaw
 
     @classmethod
@@ -51,19 +59,10 @@ class Measured:
             fingerprint=fingerprint,
             damaged=remains.damaged,
             warnings=remains.notes,
+            edits=Edits(moved_landmarks=osteometry.moved),
             surface=reduce(add, (jaw.surface for jaw in jaws)),
             aligned=reduce(add, (jaw.aligned for jaw in jaws)),
             to_anatomical_frame=jaws[0].registration.to_frame,
-        )
-
-    def with_segmentation(self, segmentation: "Segmentation") -> Self:
-        around_jaw = box_around(bounds(crop_to_content(segmentation.fine_jaw)), SCAN_MARGIN_MM)
-        return replace(
-            self,
-            warnings=(*segmentation.notes, *self.warnings),
-            segmenter=segmentation.segmenter,
-            mask=segmentation.mask,
-            scan=crop_to_box(segmentation.scan, around_jaw),
         )
 
     def record(self, name: str) -> dict[str, Any]:
@@ -128,6 +127,7 @@ class Estimate(Measured):
             "discriminant": self.discriminant and _discriminant_record(self.discriminant),
             "saliency_by_region": shares and {region: round(share, 3) for region, share in shares.items()},
             "settings": self.settings,
+            "edits": _edits_record(self.edits),
             "model": self.model,
             "model_sha256": self.fitted_model.sha256,
         }
@@ -141,6 +141,14 @@ def refusal_record(name: str, reason: str) -> dict[str, Any]:
 
 def _header(name: str, status: str) -> dict[str, Any]:
     return {"format_version": RECORD_VERSION, "input": name, "status": status}
+
+
+def _edits_record(edits: Edits) -> dict[str, Any]:
+    return {
+        "added_mm3": round(edits.added_mm3, 2),
+        "removed_mm3": round(edits.removed_mm3, 2),
+        "moved_landmarks": {name: round(distance, 2) for name, distance in edits.moved_landmarks.items()},
+    }
 
 
 def _verdict_record(verdict: Estimate | Verdict) -> dict[str, Any]:

@@ -9,11 +9,10 @@ from matplotlib.figure import Figure
 from inference_core.anatomy import mandibulometer
 from inference_core.anatomy.jaw import Jaw
 from inference_core.anatomy.landmarks import find_landmarks
-from inference_core.anatomy.measurements import ENDS
 from inference_core.anatomy.preparation import remains_from_mesh
 from inference_core.anatomy.template import load_template
 from inference_core.arrays import Floats
-from inference_core.osteometry import DEFINITIONS
+from inference_core.osteometry import DEFINITIONS, ENDS
 from inference_core.report.drawing import VIEWS, Drawing
 from inference_core.report.presentation import title
 

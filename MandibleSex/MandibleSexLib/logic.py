@@ -1,66 +1,99 @@
-"""An estimate for a volume in the scene, with or without a panel."""
+"""Everything that the module does, as blocking calls that need no window."""
 
-import shutil
-import tempfile
-import time
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import slicer
 
-from inference_core import InputError
-from MandibleSexLib.scene import Result, add_result, export_volume
-from MandibleSexLib.worker import Worker
+from inference_core.progress import Progress, silent
+from inference_core.report.presentation import describe_installation
+from MandibleSexLib import dependencies
+from MandibleSexLib.estimation import SYNTHETIC_ATTRIBUTE, estimating, plan
+from MandibleSexLib.scene.case import Case
+from MandibleSexLib.scene.files import read_into
+from MandibleSexLib.scene.tables import show_records
+from MandibleSexLib.settings import Settings, absolute
+from MandibleSexLib.steps import Steps, finish
+from MandibleSexLib.worker import WorkerError, workspace
 
-POLL_SECONDS = 0.1
-
-
-class Job:
-    """One run. It holds a copy of the scan in a private folder until `finish` or `stop`."""
-
-    def __init__(self, python: str, volume: slicer.vtkMRMLScalarVolumeNode, options: Sequence[str]) -> None:
-        self._name = volume.GetName()
-        self._temporary = tempfile.TemporaryDirectory(prefix="mandiblesex-")
-        folder = Path(self._temporary.name)
-        try:
-            export_volume(volume, folder / "scan.nrrd")
-            arguments = ["estimate", str(folder / "scan.nrrd"), "--json", "--out", str(folder / "out")]
-            self.worker = Worker(python, [*arguments, *options], folder)
-        except BaseException:
-            self._temporary.cleanup()
-            raise
-
-    def finish(self) -> Result:
-        """Add the ended run's result to the scene. Raises `InputError` on a refusal."""
-        with self._temporary:
-            record = self.worker.record() | {"input": self._name}
-            if record["status"] == "refused":
-                raise InputError(record["reason"])
-            folder = Path(record.pop("folder"))
-            return add_result(record, folder)
-
-    def stop(self) -> None:
-        self.worker.kill()
-        self._temporary.cleanup()
+DEMO_VOLUME = "Synthetic head"
 
 
 class MandibleSexLogic:
-    def start(
-        self, volume: slicer.vtkMRMLScalarVolumeNode, segmenter: str = "builtin", download: bool = False
-    ) -> Job:
-        python = shutil.which("PythonSlicer")
-        if python is None:
-            raise OSError("Slicer's PythonSlicer program was not found.")
-        return Job(python, volume, ["--segmenter", segmenter, *(["--download"] if download else [])])
+    def missing_packages(self) -> list[str]:
+        return [str(needed) for needed in dependencies.missing_packages()]
+
+    def install(self, wheels: str | Path | None = None, *, progress: Progress = silent) -> None:
+        """Install what is missing, without asking: from the folder `wheels`, or else from the internet."""
+        finish(dependencies.installing(absolute(wheels) if wheels else None), progress)
+
+    def check_installation(self) -> list[str]:
+        """In sentences."""
+        if missing := self.missing_packages():
+            return [f"These packages are missing: {', '.join(missing)}."]
+        return describe_installation(finish(dependencies.checking()))
 
     def estimate(
-        self, volume: slicer.vtkMRMLScalarVolumeNode, segmenter: str = "builtin", download: bool = False
-    ) -> Result:
-        """Block until the result is in the scene."""
-        job = self.start(volume, segmenter, download)
-        try:
-            while job.worker.is_running:
-                time.sleep(POLL_SECONDS)
-            return job.finish()
-        finally:
-            job.stop()
+        self,
+        node: slicer.vtkMRMLDisplayableNode,
+        *,
+        afresh: bool = False,
+        download: bool = False,
+        progress: Progress = silent,
+        **settings: Any,
+    ) -> Case:
+        """From a CT, a segmentation or a model. Raises `InputError` on a refusal.
+
+        `settings` are the fields of `Settings`. A node with a result keeps its settings and corrections.
+        """
+        self._require_packages()
+        earlier = Case.of(node)
+        planned = plan(node, replace(earlier.settings if earlier else Settings(), **settings), afresh)
+        return finish(estimating(planned, download), progress)
+
+    def estimate_folder(
+        self,
+        folder: str | Path,
+        out: str | Path,
+        *,
+        download: bool = False,
+        progress: Progress = silent,
+        **settings: Any,
+    ) -> slicer.vtkMRMLTableNode:
+        """A row for each specimen. `out` gets `results.csv` and each one's files."""
+        self._require_packages()
+        steps = estimating_folder(absolute(folder), absolute(out), Settings(**settings), download)
+        return finish(steps, progress)
+
+    def load_demo(self) -> slicer.vtkMRMLScalarVolumeNode:
+        self._require_packages()
+        return finish(loading_demo())
+
+    def _require_packages(self) -> None:
+        if missing := self.missing_packages():
+            raise WorkerError(f"These packages are missing: {', '.join(missing)}. Call install() first.")
+
+
+def estimating_folder(
+    folder: Path, out: Path, settings: Settings, download: bool
+) -> Steps[slicer.vtkMRMLTableNode]:
+    options = [*settings.estimate_options(), *settings.segmenter_options(download)]
+    with workspace() as work:
+        records = yield from work.command("estimate", "--each", folder, *options, "--out", out)
+    name = slicer.mrmlScene.GenerateUniqueName(f"{folder.name} sex estimates")
+    table: slicer.vtkMRMLTableNode = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTableNode", name)
+    show_records(table, records)
+    return table
+
+
+def loading_demo() -> Steps[slicer.vtkMRMLScalarVolumeNode]:
+    volume = slicer.vtkMRMLScalarVolumeNode()
+    with workspace() as work:
+        yield from work.command("demo", "--ct-only", "--out", work.folder)
+        read_into(volume, slicer.vtkMRMLVolumeArchetypeStorageNode(), work.folder / "synthetic-head.nrrd")
+    volume.SetName(slicer.mrmlScene.GenerateUniqueName(DEMO_VOLUME))
+    volume.SetAttribute(SYNTHETIC_ATTRIBUTE, "1")
+    slicer.mrmlScene.AddNode(volume)
+    volume.CreateDefaultDisplayNodes()
+    return volume

@@ -23,23 +23,57 @@ def temporary(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def app(tmp_path, temporary, home, monkeypatch):
-    """A fresh scene. The test fails on any VTK error, which would otherwise only be printed."""
+def saved(tmp_path):
+    """Where the user saves things."""
+    folder = tmp_path / "Jerković" / "slučaj 2"
+    folder.mkdir(parents=True)
+    return folder
+
+
+@pytest.fixture
+def launcher(tmp_path, monkeypatch):
+    """Like Slicer's, it stays the interpreter's parent. Call it to replace what runs a module."""
+
+    def write(module_command=f'"{sys.executable}" "$@"'):
+        script = (
+            f'#!/bin/sh\nif [ "$1" = -m ]; then {module_command}; else "{sys.executable}" "$@"; fi\nexit $?\n'
+        )
+        (tmp_path / "PythonSlicer").write_text(script)
+        (tmp_path / "PythonSlicer").chmod(0o755)
+
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    write()
+    return write
+
+
+@pytest.fixture
+def app(tmp_path, temporary, launcher, font_cache, home):
+    """A fresh scene. The test fails on any VTK error, which would only be printed, or a file left behind."""
     import vtk
 
     from Testing.standins.slicer_app import Application
 
-    # Like Slicer's, this launcher stays the interpreter's parent.
-    launcher = tmp_path / "PythonSlicer"
-    launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
-    launcher.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     messages = vtk.vtkStringOutputWindow()
     vtk.vtkOutputWindow.SetInstance(vtk.vtkStringOutputWindow())  # colour files are missing at start-up
     application = Application(tmp_path / "cache")
     vtk.vtkOutputWindow.SetInstance(messages)
     yield application
+    application.scene.Clear()
     assert messages.GetOutput() == ""
+    assert list(temporary.iterdir()) == []
+
+
+@pytest.fixture
+def font_cache(tmp_path_factory, monkeypatch):
+    """Each test has an empty home, where matplotlib would list the fonts anew."""
+    monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path_factory.getbasetemp() / "matplotlib"))
+
+
+@pytest.fixture
+def logic(app):
+    from MandibleSexLib.logic import MandibleSexLogic
+
+    return MandibleSexLogic()
 
 
 @pytest.fixture
@@ -49,3 +83,41 @@ def view(app, graphics):
     view = ThreeDView(app)
     yield view
     view.close()
+
+
+@pytest.fixture
+def jaw_file(mean_jaw, saved):
+    header = b"SPACE=LPS".ljust(80)  # without it, Slicer warns
+    (saved / "čeljust.stl").write_bytes(header + mean_jaw.export(file_type="stl")[80:])
+    return saved / "čeljust.stl"
+
+
+@pytest.fixture
+def case(app, logic, head_file, tmp_path_factory):
+    """The synthetic head's result, in a reopened scene. It is estimated once."""
+    from MandibleSexLib.scene.case import Case
+
+    scene = tmp_path_factory.getbasetemp() / "estimated head.mrb"
+    if scene.exists():
+        assert app.scene.ReadFromMRB(str(scene), False)
+    else:
+        logic.estimate(app.load_volume([head_file], "Synthetic head"))
+        app.reopen(scene)
+    (case,) = Case.all()
+    return case
+
+
+@pytest.fixture
+def lacking_a_package(tmp_path, monkeypatch):
+    """Real pip, with no index, installs into a folder of the test's."""
+    from packaging.requirements import Requirement
+
+    from MandibleSexLib import dependencies
+    from Testing.standins.wheels import PACKAGE
+
+    needed = [*dependencies.requirements(), Requirement(f"{PACKAGE}>=1")]
+    monkeypatch.setattr(dependencies, "requirements", lambda: needed)
+    (tmp_path / "site").mkdir()
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    monkeypatch.setenv("PIP_TARGET", str(tmp_path / "site"))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")

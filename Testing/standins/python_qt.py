@@ -1,81 +1,183 @@
-"""PySide6 made to behave as Slicer's PythonQt does, in what the panel uses.
+"""PySide6 made to behave as Slicer's PythonQt does. `test_python_qt.py` holds it to that.
 
-Qt properties are attributes, new attributes are errors, and signals connect by signature.
+Qt properties are attributes, new attributes are errors, and signals connect by signature. What is not
+imitated raises `NotImplementedError`, so the panel cannot come to depend on it.
 """
 
-from types import SimpleNamespace
+import enum
+import inspect
+from functools import cache
+from pathlib import PurePath
+from types import ModuleType
 
+import numpy as np
 from PySide6 import QtCore, QtGui, QtUiTools, QtWidgets
 
+from Testing.standins import slicer_widgets
 
-class Wrapped:
-    def __init__(self, target):
-        self.__dict__["target"] = target
+application = QtWidgets.QApplication.instance() or QtWidgets.QApplication(["test", "-platform", "offscreen"])
+dead_connections = []  # PythonQt only prints these, and leaves a dead button
+NOT_IMITATED = ("Signal", "QByteArray", "QProcess")
+_WRAPPED = (QtCore.QObject, QtWidgets.QTableWidgetItem)
 
-    def _is_property(self, name):
-        return self.target.metaObject().indexOfProperty(name) >= 0
+
+class _Flag(int):
+    """PythonQt's enums are numbers."""
+
+
+def _to_python(value):
+    if isinstance(value, _WRAPPED):
+        wrapped = object.__new__(_wrapper(type(value)))
+        wrapped.__dict__["target"] = value
+        return wrapped
+    if isinstance(value, enum.Enum):
+        flag = _Flag(value.value)
+        flag.target = value
+        return flag
+    if isinstance(value, type):
+        return _wrapper(value)
+    return tuple(map(_to_python, value)) if isinstance(value, list) else value
+
+
+def _to_qt(value):
+    if isinstance(value, PurePath):
+        return str(value)
+    return value.item() if isinstance(value, np.generic) else getattr(value, "target", value)
+
+
+def _method(function):
+    def call(*arguments, **keywords):
+        if keywords:
+            raise ValueError("PythonQt takes no keyword arguments here.")
+        return _to_python(function(*map(_to_qt, arguments)))
+
+    return call
+
+
+def _slot(function, count):
+    """It gets as many of the signal's arguments as it can take."""
+    kinds = [parameter.kind for parameter in inspect.signature(function).parameters.values()]
+    count = count if inspect.Parameter.VAR_POSITIONAL in kinds else min(count, len(kinds))
+    return lambda *arguments: function(*map(_to_python, arguments[:count]))
+
+
+class _Signal:
+    def __init__(self, owner, signature):
+        self._owner, self._signature = owner, signature
+
+    def connect(self, slot):
+        return self._owner.connect(self._signature, slot)
+
+    def emit(self, *arguments):
+        getattr(self._owner.target, self._signature.partition("(")[0]).emit(*arguments)
+
+
+class _Class(type):
+    def __getattr__(cls, name):
+        member = getattr(cls.real, name)
+        if name in ("getOpenFileName", "getSaveFileName"):  # PySide adds the filter
+            return lambda *arguments: _method(member)(*arguments)[0]
+        return (
+            _method(member)
+            if inspect.isroutine(member) or hasattr(member, "mock_calls")
+            else _to_python(member)
+        )
+
+
+class Wrapped(metaclass=_Class):
+    real = object
+
+    def __init__(self, *arguments, **keywords):
+        self.__dict__["target"] = _method(self.real)(*arguments, **keywords)
+        self.__dict__["target"] = _to_qt(self.target)
+
+    def _property(self, name):
+        if isinstance(self.target, QtCore.QObject) and name != "singleShot":  # a static method hides that one
+            kind = self.target.metaObject()
+            index = kind.indexOfProperty("objectName" if name == "name" else name)
+            return kind.property(index) if index >= 0 else None
+        return None
+
+    def _signatures(self, name):
+        kind = self.target.metaObject()
+        methods = [kind.method(index) for index in range(kind.methodCount())]
+        signals = [method for method in methods if method.methodType() == QtCore.QMetaMethod.Signal]
+        return sorted(
+            (method.methodSignature().toStdString() for method in signals if method.name() == name), key=len
+        )
 
     def __getattr__(self, name):
-        if self._is_property(name):
-            return self.target.property(name)
-        return getattr(self.target, name)
+        if found := self._property(name):
+            return _to_python(self.target.property(found.name()))
+        member = getattr(self.target, name)
+        if isinstance(member, QtCore.SignalInstance):
+            return _Signal(self, self._signatures(name.encode())[-1])
+        if (
+            (found := self._property(name[3:4].lower() + name[4:]))
+            and name.startswith("set")
+            and found.isWritable()
+        ):
+            return lambda value: setattr(self, found.name(), value)
+        return _method(member) if callable(member) else _to_python(member)
 
     def __setattr__(self, name, value):
-        if not (self._is_property(name) and self.target.setProperty(name, value)):
+        if (found := self._property(name)) and found.isWritable():
+            convert = {"int": int, "bool": bool, "QString": str}.get(found.typeName(), _to_qt)
+            if not self.target.setProperty(found.name(), convert(value)):
+                raise AttributeError(name)
+        elif "real" in vars(type(self)) or found or hasattr(self.target, name):
             raise AttributeError(name)
+        else:
+            self.__dict__[name] = value
 
-    @property
-    def name(self):
-        return self.target.objectName()
+    def __eq__(self, other):
+        return self.target is getattr(other, "target", None)
 
-    def children(self):
-        return [Wrapped(child) for child in self.target.children()]
+    def __hash__(self):
+        return id(self.target)
 
-    def addWidget(self, widget):
-        self.target.addWidget(widget.target)
+    def className(self):
+        return self.target.metaObject().className()
+
+    def exec_(self):
+        return self.target.exec()
 
     def connect(self, signature, slot):
-        # PythonQt would return False here and go on, with a dead button.
-        assert self.target.metaObject().indexOfSignal(signature) >= 0, signature
         name, _, parameters = signature.removesuffix(")").partition("(")
-        count = len(parameters.split(",")) if parameters else 0
-        getattr(self.target, name).connect(lambda *arguments: slot(*arguments[:count]))
+        if signature not in self._signatures(name.encode()):
+            dead_connections.append(signature)
+            return False
+        signal = getattr(self.target, name)
+        call = _slot(slot, len(parameters.split(",")) if parameters else 0)
+        if parameters == "bool":  # PySide chooses the overload by the slot's arguments
+            signal[bool].connect(lambda value: call(value))
+        else:
+            signal.connect(call)
         return True
 
 
-class qMRMLNodeComboBox(QtWidgets.QComboBox):
-    currentNodeChanged = QtCore.Signal(bool)
-
-    def setMRMLScene(self, scene):
-        self._nodes = [node for kind in self.property("nodeTypes") for node in scene.GetNodesByClass(kind)]
-        self.addItems([node.GetName() for node in self._nodes])
-        self.currentIndexChanged.connect(lambda index: self.currentNodeChanged.emit(index >= 0))
-
-    def currentNode(self):
-        return self._nodes[self.currentIndex()] if self.currentIndex() >= 0 else None
+@cache
+def _wrapper(real):
+    return _Class(real.__name__, (Wrapped,), {"real": real})
 
 
-def _loader():
-    loader = QtUiTools.QUiLoader()
-    loader.registerCustomWidget(qMRMLNodeComboBox)
-    return SimpleNamespace(load=lambda file: Wrapped(loader.load(file)))
+class _Loader(QtUiTools.QUiLoader):
+    def createWidget(self, kind, parent=None, name=""):
+        if not hasattr(slicer_widgets, kind):
+            return super().createWidget(kind, parent, name)
+        widget = getattr(slicer_widgets, kind)(parent)
+        widget.setObjectName(name)
+        return widget
 
 
-application = QtWidgets.QApplication.instance() or QtWidgets.QApplication(["test", "-platform", "offscreen"])
-qt = SimpleNamespace(
-    QFile=QtCore.QFile, QIcon=QtGui.QIcon, QUiLoader=_loader, QTimer=lambda: Wrapped(QtCore.QTimer())
-)
+def _member(name):
+    if name in NOT_IMITATED:
+        raise NotImplementedError(name)
+    homes = [home for home in (QtCore, QtGui, QtWidgets) if hasattr(home, name) and name[0] == "Q"]
+    if not homes and name != "QUiLoader":
+        raise AttributeError(name)
+    return _wrapper(getattr(homes[0], name) if homes else _Loader)
 
 
-class ScriptedLoadableModule:
-    def __init__(self, parent):
-        self.parent = parent
-
-
-class ScriptedLoadableModuleWidget:
-    def __init__(self):
-        self.parent = QtWidgets.QWidget()
-        self.layout = Wrapped(QtWidgets.QVBoxLayout(self.parent))
-
-    def setup(self):
-        pass
+qt = ModuleType("qt")
+qt.__getattr__ = _member

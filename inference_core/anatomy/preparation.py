@@ -36,7 +36,8 @@ def without_specks(mask: sitk.Image) -> sitk.Image:
     return kept
 
 
-def remains_from_mask(mask: sitk.Image) -> Remains:
+def solid_pieces(mask: sitk.Image) -> sitk.Image:
+    """Without its specks. Refuses what cannot be a mandible's mask."""
     check_resolution(mask)
     pieces = without_specks(crop_to_content(mask))
     if not sitk.GetArrayViewFromImage(pieces).any():
@@ -44,7 +45,11 @@ def remains_from_mask(mask: sitk.Image) -> Remains:
     span = np.ptp(bounds(crop_to_content(pieces)), axis=0).max()
     if span > MAX_MASK_SPAN_MM:
         raise InputError(f"The mask spans {span:.0f} mm, far more than a mandible. Give the mandible alone.")
-    return find_remains(mask_to_mesh(pieces))
+    return pieces
+
+
+def remains_from_mask(mask: sitk.Image) -> Remains:
+    return find_remains(mask_to_mesh(solid_pieces(mask)))
 
 
 def remains_from_mesh(mesh: Trimesh, units: str | None) -> Remains:

@@ -1,5 +1,6 @@
 """The `mandiblesex` command. Heavy imports wait inside the commands, so that `--help` is instant."""
 
+import json
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,19 +24,20 @@ from inference_core.app.options import (
     Series,
     Units,
     Weights,
+    WholeHead,
 )
 from inference_core.app.terminal import show_progress
 from inference_core.methods.verdict import Rules
 from inference_core.osteometry import excluded_keys
+from inference_core.report.presentation import DEMO_NAME, SYNTHETIC, describe_installation
+from inference_core.report.sign_off import SignOff
 from inference_core.segmentation import auto3dseg_store
 
 if TYPE_CHECKING:
-    from inference_core.pipeline import SegmenterName
+    from inference_core.measuring import SegmenterName
 
 REFUSED, WRONG_USAGE = 1, 2
-DEMO_NAME = "synthetic head CT"
 TYPED_NAME = "typed values"
-SYNTHETIC = "Synthetic CT, generated from the mean mandible: it is nobody, and shows nothing about accuracy."
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -64,16 +66,29 @@ def estimate(
             metavar="NAME=NUMBER", help="Instead of a file, a measurement such as CDL=118. May be repeated."
         ),
     ] = None,
+    each: Annotated[
+        bool, typer.Option("--each", help="The inputs are folders of many specimens: take each in turn.")
+    ] = False,
     model: Annotated[
         Path | None, typer.Option(help="A model file to use instead of the shipped one.")
     ] = None,
     segmenter: Segmenter = None,
     weights: Weights = None,
     download: Download = False,
+    whole_head: WholeHead = False,
     units: Units = None,
     label: Label = None,
     series: Series = None,
     exclude: Exclude = None,
+    landmarks: Annotated[
+        Path | None, typer.Option(exists=True, help="A .mrk.json of landmarks to use instead of those found.")
+    ] = None,
+    draft: Annotated[
+        Path | None, typer.Option(exists=True, help="The draft.npz of the result that this mask corrects.")
+    ] = None,
+    scan: Annotated[
+        Path | None, typer.Option(exists=True, help="The CT of this mask, for the report's picture.")
+    ] = None,
     prior_female: Annotated[
         float, typer.Option(help="The probability of female before the bone is seen.")
     ] = Rules.prior_female,
@@ -86,14 +101,19 @@ def estimate(
     ] = False,
     case: Annotated[str, typer.Option(help="The case's label, for the report.")] = "",
     analyst: Annotated[str, typer.Option(help="The analyst's name, for the report.")] = "",
+    confirmed: Annotated[
+        bool, typer.Option("--confirmed", help="Say in the report that you have checked the segmentation.")
+    ] = False,
     as_json: AsJson = False,
     out: OutFolder = None,
 ) -> None:
     """Estimate sex from each CT, mask or mesh, or from typed values. Exits with 1 if any is refused."""
     if bool(inputs) == bool(value):
         raise typer.BadParameter("give either files or --value")
-    if (case or analyst) and not out:
-        raise typer.BadParameter("--case and --analyst go on the report, which needs --out")
+    if (case or analyst or confirmed) and not out:
+        raise typer.BadParameter("--case, --analyst and --confirmed go on the report, which needs --out")
+    if (landmarks or draft or scan) and (each or len(inputs or []) != 1):
+        raise typer.BadParameter("--landmarks, --draft and --scan belong to one input")
     from inference_core.app.runs import Run
     from inference_core.report.output_folder import OutputFolder
 
@@ -102,11 +122,15 @@ def estimate(
         job = partial(
             inference_core.estimate,
             **asdict(Rules(prior_female, threshold, own_population)),
-            **_reading_options(segmenter, weights, download, units, label, exclude),
+            **_reading_options(segmenter, weights, download, units, label, exclude, whole_head),
             model=inference_core.load_model(model),
+            whole_head=whole_head,
+            landmarks=landmarks,
+            draft=draft,
+            scan=scan,
         )
-        run = Run(job, as_json, OutputFolder(out, case, analyst) if out else None)
-        done = [run.do_all_in(path, series) for path in inputs or []]
+        run = Run(job, as_json, OutputFolder(out, SignOff(case, analyst, confirmed)) if out else None)
+        done = [(run.do_each_in if each else run.do_all_in)(path, series) for path in inputs or []]
         if value:
             done.append(run.do(TYPED_NAME, f"{TYPED_NAME} ({' '.join(filter(None, [case, *value]))})", typed))
     raise typer.Exit(0 if all(done) else REFUSED)
@@ -145,7 +169,7 @@ def segment(
     segmenter: Segmenter = None,
     weights: Weights = None,
     download: Download = False,
-    whole_head: Annotated[bool, typer.Option("--whole-head", help="All nine Auto3DSeg structures.")] = False,
+    whole_head: WholeHead = False,
     series: Series = None,
 ) -> None:
     """Segment the mandible in a CT."""
@@ -170,20 +194,36 @@ def segment(
 
 
 @app.command()
-def demo(as_json: AsJson = False, out: OutFolder = None) -> None:
+def demo(
+    as_json: AsJson = False,
+    out: OutFolder = None,
+    ct_only: Annotated[bool, typer.Option("--ct-only", help="Save the CT in --out, and stop.")] = False,
+) -> None:
     """Run the whole job on a synthetic head CT. With --out, that CT is saved too."""
+    if ct_only and not out:
+        raise typer.BadParameter("--ct-only needs --out")
     from inference_core.anatomy.phantom import synthetic_head
     from inference_core.app.runs import Run
     from inference_core.formats.images import write_image
     from inference_core.report.output_folder import OutputFolder
 
     with _exit_on_error(WRONG_USAGE):
-        output, scan = OutputFolder(out, DEMO_NAME) if out else None, synthetic_head()
+        output, scan = OutputFolder(out, SignOff(DEMO_NAME)) if out else None, synthetic_head()
         run = Run(inference_core.estimate, as_json, output, extra_warnings=(SYNTHETIC,))
         if out:
             write_image(scan, out / "synthetic-head.nrrd")
-        estimated = run.do(DEMO_NAME, DEMO_NAME, scan)
-    raise typer.Exit(0 if estimated else REFUSED)
+        done = ct_only or run.do(DEMO_NAME, DEMO_NAME, scan)
+    raise typer.Exit(0 if done else REFUSED)
+
+
+@app.command()
+def check(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line.")] = False) -> None:
+    """Load the libraries and weights, and name the device. Exits with 1 if something is missing."""
+    from inference_core.app.installation import check_installation
+
+    found = check_installation()
+    typer.echo(json.dumps(found) if as_json else "\n".join(describe_installation(found)))
+    raise typer.Exit(REFUSED if found["problems"] else 0)
 
 
 def _split_values(pairs: list[str]) -> dict[str, str]:
@@ -200,9 +240,10 @@ def _reading_options(
     units: str | None,
     label: int | None,
     exclude: list[str] | None,
+    whole_head: bool = False,
 ) -> dict[str, Any]:
     excluded = excluded_keys(name for names in exclude or [] for name in names.split(","))
-    chosen = _choose_segmenter(segmenter, weights, download)
+    chosen = _choose_segmenter(segmenter, weights, download, whole_head)
     return {"segmenter": chosen, "weights": weights, "units": units, "label": label, "exclude": excluded}
 
 

@@ -20,6 +20,7 @@ Download = Annotated[
         "--download", help=f"Fetch Auto3DSeg's weights ({auto3dseg_store.DOWNLOAD_MB} MB) if missing."
     ),
 ]
+WholeHead = Annotated[bool, typer.Option("--whole-head", help="All nine Auto3DSeg structures.")]
 Series = Annotated[
     str | None, typer.Option(help="The number or UID of the DICOM series to use, instead of the best one.")
 ]

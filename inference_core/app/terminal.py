@@ -16,18 +16,18 @@ from inference_core.report.presentation import describe
 
 
 @contextmanager
-def show_progress() -> Iterator[Progress]:
+def show_progress(prefix: str = "") -> Iterator[Progress]:
     """A bar on a terminal; elsewhere, a line for each change."""
     if sys.stderr.isatty():
         with bars.Progress(console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task("Starting", total=1)
-            yield lambda stage, done: bar.update(task, description=stage, completed=done)
+            yield lambda stage, done: bar.update(task, description=prefix + stage, completed=done)
         return
     last_line = ""
 
     def print_line(stage: str, done: float) -> None:
         nonlocal last_line
-        if (line := format_line(stage, done)) != last_line:
+        if (line := format_line(prefix + stage, done)) != last_line:
             print(last_line := line, file=sys.stderr, flush=True)
 
     yield print_line

@@ -1,8 +1,6 @@
 """Voxel grids in physical space (LPS, millimetres)."""
 
-from collections.abc import Sequence
 from itertools import product
-from math import prod
 
 import numpy as np
 import SimpleITK as sitk
@@ -12,21 +10,6 @@ from inference_core.arrays import Floats
 from inference_core.errors import InputError
 
 AIR_HU = -1024
-PADDING_HU = -3024
-MAX_VOXELS = 2_500_000_000
-MAX_UNPACKED_BYTES = 10_000_000_000
-
-
-def check_voxel_count(size: Sequence[int], bytes_each: int = 2) -> None:
-    if prod(size) > MAX_VOXELS:
-        raise InputError(
-            f"The image has {prod(size):,} voxels; the limit is {MAX_VOXELS:,}. Crop it to the head."
-        )
-    if prod(size) * bytes_each > MAX_UNPACKED_BYTES:
-        raise InputError(
-            f"The image unpacks to {prod(size) * bytes_each / 1e9:.0f} GB; the limit is "
-            f"{MAX_UNPACKED_BYTES / 1e9:.0f} GB. Crop it to the head."
-        )
 
 
 def steady(values: ArrayLike) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from inference_core.errors import InputError
-from inference_core.formats.grids import check_voxel_count
+from inference_core.formats.conventions import check_voxel_count
 
 IMAGE_READERS = {
     ".nrrd": "NrrdImageIO",

@@ -1,15 +1,48 @@
 """Landmarks as Slicer markups."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from inference_core.arrays import Floats
+from inference_core.errors import InputError
+from inference_core.osteometry import LANDMARKS
 
 _SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/"
     "markups-schema-v1.0.3.json#"
 )
+_TO_LPS = {"LPS": (1, 1, 1), "RAS": (-1, -1, 1)}
+
+
+def read_markups(path: Path) -> dict[str, Floats]:
+    """The points that have been placed, in LPS."""
+    try:
+        points = [
+            (point["label"], np.multiply(point["position"], _TO_LPS[markup.get("coordinateSystem", "LPS")]))
+            for markup in json.loads(path.read_bytes())["markups"]
+            for point in markup["controlPoints"]
+            if point.get("positionStatus", "defined") == "defined"
+        ]
+    except (OSError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"Cannot read {path.name} as Slicer's .mrk.json markups ({error}).") from error
+    return check_landmarks(points)
+
+
+def check_landmarks(points: Iterable[tuple[str, ArrayLike]]) -> dict[str, Floats]:
+    landmarks = {}
+    for name, position in points:
+        if name not in LANDMARKS:
+            raise InputError(f"Unknown landmark {name!r}. The names are: {', '.join(LANDMARKS)}.")
+        if name in landmarks:
+            raise InputError(f"The landmark {name} is given twice.")
+        landmarks[name] = np.asarray(position, float)
+        if landmarks[name].shape != (3,) or not np.isfinite(landmarks[name]).all():
+            raise InputError(f"The position of the landmark {name} is not three numbers.")
+    return landmarks
 
 
 def write_markups(landmarks: Mapping[str, Floats], path: Path) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from inference_core.arrays import Floats
-from inference_core.formats.grids import PADDING_HU, image_like
+from inference_core.formats.conventions import PADDING_HU
+from inference_core.formats.grids import image_like
 
 DARKEST_AIR_HU, BRIGHTEST_HU = -1100, 3071
 

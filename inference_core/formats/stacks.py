@@ -9,12 +9,12 @@ import SimpleITK as sitk
 
 from inference_core.arrays import Floats
 from inference_core.errors import InputError
-from inference_core.formats.grids import PADDING_HU, bounds, check_voxel_count, resample_box, steady
+from inference_core.formats.conventions import PADDING_HU, POSITIONS_FIELD, check_voxel_count
+from inference_core.formats.grids import bounds, resample_box, steady
 from inference_core.formats.scans import Scan, Slices, mark_padding
 
 FINE_RUN = 10  # slices: a run this long sets the spacing of an uneven series
 SAME_PLACE_MM = 0.01
-POSITIONS_FIELD = "MandibleSex_SlicePositions"
 
 
 @dataclass(frozen=True)

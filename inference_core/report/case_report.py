@@ -18,6 +18,7 @@ from inference_core import __version__
 from inference_core.osteometry import DEFINITIONS, on_both_sides
 from inference_core.report import presentation
 from inference_core.report.pictures import Pictures
+from inference_core.report.sign_off import SignOff
 from inference_core.results import Estimate
 
 LIBRARIES = ("torch", "monai", "numpy", "scipy", "SimpleITK", "trimesh")
@@ -34,12 +35,19 @@ class _Row:
     mark: float | None
 
 
-def write_report(estimate: Estimate, path: str | PathLike[str], *, case: str = "", analyst: str = "") -> None:
-    """`case` and `analyst` are printed as given."""
-    Path(path).write_bytes(render_report(estimate, Pictures(estimate), case, analyst))
+def write_report(
+    estimate: Estimate,
+    path: str | PathLike[str],
+    *,
+    case: str = "",
+    analyst: str = "",
+    confirmed: bool = False,
+) -> None:
+    """`case` and `analyst` are printed as given. `confirmed`: the analyst has checked the segmentation."""
+    Path(path).write_bytes(render_report(estimate, Pictures(estimate), SignOff(case, analyst, confirmed)))
 
 
-def render_report(estimate: Estimate, pictures: Pictures, case: str, analyst: str) -> bytes:
+def render_report(estimate: Estimate, pictures: Pictures, sign_off: SignOff) -> bytes:
     record, provenance = estimate.record(""), estimate.fitted_model.provenance
     sample = provenance["reference_sample"]
     rows = [_row(record, name, sample.get("measurements", {}).get(name, {})) for name in DEFINITIONS]
@@ -48,8 +56,7 @@ def render_report(estimate: Estimate, pictures: Pictures, case: str, analyst: st
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
     )
     page = pages.get_template("case_report.html").render(
-        case=case,
-        analyst=analyst,
+        has_mask=estimate.mask is not None,
         written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         record=record,
         words=presentation,
@@ -61,9 +68,9 @@ def render_report(estimate: Estimate, pictures: Pictures, case: str, analyst: st
         validation=provenance.get("cross_validation", {}).get("scale_1.0"),
         fingerprint=estimate.fingerprint,
         versions={"MandibleSex": __version__, "Python": platform.python_version()}
-        | {name: sys.modules[name].__version__ for name in used},
+        | {name: sys.modules[name].__version__ for name in used if name in sys.modules},
     )
-    return page.encode(errors="backslashreplace")
+    return sign_off.fill_in(page)
 
 
 def _row(record: Mapping[str, Any], name: str, reference: Mapping[str, Mapping[str, float]]) -> _Row:

@@ -11,15 +11,18 @@ from typing import Any
 
 from inference_core.arrays import Floats
 from inference_core.errors import InputError
+from inference_core.formats.drafts import write_draft
 from inference_core.formats.images import write_image
 from inference_core.formats.landmarks import write_markups
 from inference_core.formats.meshes import write_vtk
+from inference_core.report.rows import FIRST_COLUMNS, columns_of, flatten
+from inference_core.report.sign_off import SignOff
 from inference_core.results import Estimate, Measured
 
-_FIRST_COLUMNS = ["input", "status", "sex", "p_female", "folder"]
 _SPECIMEN_FILES = (
     "result.json",
     "mask.seg.nrrd",
+    "draft.npz",
     "surface.vtk",
     "landmarks.mrk.json",
     "saliency.png",
@@ -30,10 +33,9 @@ _SPECIMEN_FILES = (
 class OutputFolder:
     """Earlier results in it are kept, except that a new result replaces its own input's."""
 
-    def __init__(self, path: Path, case: str = "", analyst: str = "") -> None:
-        """`case` and `analyst` go on each report."""
+    def __init__(self, path: Path, sign_off: SignOff | None = None) -> None:
         path.mkdir(parents=True, exist_ok=True)
-        self.path, self._case, self._analyst = path, case, analyst
+        self.path, self._sign_off = path, sign_off or SignOff()
         self._table = path / "results.csv"
         self._rows: dict[str, dict[str, Any]] = {}
         if self._table.exists():
@@ -46,20 +48,22 @@ class OutputFolder:
         stem = re.sub(r"\W+", "_", source.name.partition(".")[0])[:60]
         folder = self.path / f"{stem}-{hashlib.sha256(bytes(source) + os.fsencode(part)).hexdigest()[:8]}"
         folder.mkdir(exist_ok=True)
-        json_file, mask, surface, landmarks, picture, report = files = [
+        json_file, mask, draft, surface, landmarks, picture, report = files = [
             folder / name for name in _SPECIMEN_FILES
         ]
         for file in files:
             file.unlink(missing_ok=True)
         if result and result.mask is not None:
-            write_image(result.mask, mask)
+            write_image(result.mask if result.structures is None else result.structures, mask)
+        if result and result.draft:
+            write_draft(result.draft, draft)
         if result and result.surface is not None:
             write_vtk(result.surface, _saliency_maps(result), surface)
             write_markups(result.landmarks, landmarks)
         if isinstance(result, Estimate):
             self._write_pages(result, picture, report)
         json_file.write_text(json.dumps(record, indent=2), encoding="utf-8")
-        self._rows[folder.name] = _flatten(record) | {"folder": folder.name}
+        self._rows[folder.name] = flatten(record) | {"folder": folder.name}
         self._write_table()
         return folder
 
@@ -71,7 +75,7 @@ class OutputFolder:
         pictures = Pictures(estimate)
         if summary := pictures.summary():
             summary.savefig(picture, dpi=110)
-        report.write_bytes(render_report(estimate, pictures, self._case, self._analyst))
+        report.write_bytes(render_report(estimate, pictures, self._sign_off))
 
     def _read_table(self) -> None:
         try:
@@ -79,7 +83,7 @@ class OutputFolder:
                 reader = csv.DictReader(file)
                 rows = list(reader)
                 self._rows = {row.get("folder", ""): row for row in rows}
-                is_ours = list(reader.fieldnames or [])[: len(_FIRST_COLUMNS)] == _FIRST_COLUMNS
+                is_ours = list(reader.fieldnames or [])[: len(FIRST_COLUMNS)] == FIRST_COLUMNS
         except (UnicodeDecodeError, csv.Error):
             is_ours = False
         if not is_ours or len(self._rows) != len(rows) or any(None in row for row in rows):
@@ -88,11 +92,10 @@ class OutputFolder:
             )
 
     def _write_table(self) -> None:
-        columns = dict.fromkeys([*_FIRST_COLUMNS, *(key for row in self._rows.values() for key in row)])
         unfinished = self._table.with_suffix(".part")
         # The byte-order mark makes Excel read accents correctly.
         with unfinished.open("w", newline="", encoding="utf-8-sig", errors="backslashreplace") as file:
-            writer = csv.DictWriter(file, list(columns))
+            writer = csv.DictWriter(file, columns_of(self._rows.values()))
             writer.writeheader()
             writer.writerows(self._rows.values())
         unfinished.replace(self._table)
@@ -102,24 +105,3 @@ def _saliency_maps(result: Measured) -> dict[str, Floats]:
     if isinstance(result, Estimate) and result.saliency is not None and result.signed_saliency is not None:
         return {"Saliency": result.saliency, "SignedSaliency": result.signed_saliency}
     return {}
-
-
-def _flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """A column for each value. The names of nested fields are joined, but measurements keep their own."""
-    row: dict[str, Any] = {}
-    for name, value in record.items():
-        if name == "interval":
-            value = dict(zip(("low", "high"), value, strict=True))
-        elif name == "absent":
-            value = [f"{key}: {reason}" for key, reason in value.items()]
-        if isinstance(value, Mapping):
-            row |= _flatten(value, "" if name == "measurements" else f"{prefix}{name}_")
-        elif value is not None or name == "segmenter":
-            value = " ".join(value) if isinstance(value, list) else value
-            row[prefix + name] = _as_text(value) if isinstance(value, str) else value
-    return row
-
-
-def _as_text(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -19,6 +19,8 @@ SALIENCY_COLOURS = (
 )
 SEX_COLOURS = {"male": "#1f6aa5", "female": "#c4560c"}
 METHODS = {"pointnet": "PointNet++ on the whole jaw", "osteometric": "Discriminant on the measurements"}
+DEMO_NAME = "synthetic head CT"
+SYNTHETIC = "Synthetic CT, generated from the mean mandible: it is nobody, and shows nothing about accuracy."
 
 
 def probability(value: float) -> str:
@@ -73,8 +75,19 @@ def describe_verdict(record: Record) -> Rows:
         "Method": METHODS[record["method"]],
         **(_discriminant(record) if record["discriminant"] else {}),
         "Set by the analyst": "; ".join(_changed_settings(record["settings"])),
+        **_edits(record["edits"]),
     }
     return [(label, text) for label, text in rows.items() if text]
+
+
+def describe_installation(found: Record) -> list[str]:
+    weights = "downloaded" if found["auto3dseg_installed"] else "not downloaded"
+    return [
+        f"MandibleSex {found['version']} {'cannot run' if found['problems'] else 'is ready'}.",
+        *found["problems"],
+        *([f"Device: {found['device']}."] if found["device"] else []),
+        f"Auto3DSeg is {weights}.",
+    ]
 
 
 def _lean(record: Record) -> str:
@@ -126,6 +139,15 @@ def _changed_settings(settings: Record) -> list[str]:
         f"excluded {', '.join(map(in_words, settings['exclude']))}": settings["exclude"],
     }
     return [text for text, is_changed in changes.items() if is_changed]
+
+
+def _edits(edits: Record) -> dict[str, str]:
+    volumes = {verb: edits[f"{verb}_mm3"] for verb in ("added", "removed")}
+    moved = edits["moved_landmarks"]
+    return {
+        "Segment edited": ", ".join(f"{max(mm3, 1):,.0f} mm³ {verb}" for verb, mm3 in volumes.items() if mm3),
+        "Landmarks moved": ", ".join(f"{in_words(name)} by {mm:.1f} mm" for name, mm in moved.items()),
+    }
 
 
 def _measurement(record: Record, name: str) -> str:

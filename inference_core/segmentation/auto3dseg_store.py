@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inference_core.errors import InputError
+from inference_core.leftovers import remove_abandoned
 from inference_core.progress import Progress, silent
 
 MODEL_ID = "whole-head-05mm-v1.0.1"
@@ -13,6 +14,7 @@ URL = f"https://github.com/lassoan/SlicerMONAIAuto3DSeg/releases/download/Models
 ZIP_SHA256 = "2d82b035dc90d9ae7b95a4c6f296da8d758776f374219e1ec3c052bf3cc50f85"
 CHECKPOINT_SHA256 = "facb15e72d5c3b1d70c2d58e6a0d0583ae8a50edb1f816ae4bdb34f0442a0784"
 DOWNLOAD_MB = 323
+_STAGING = ".download-"
 
 
 def model_folder() -> Path:
@@ -34,7 +36,8 @@ def download_auto3dseg(progress: Progress = silent, url: str = URL, sha256: str 
     pooch.get_logger().setLevel("WARNING")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".download-") as staging:
+        remove_abandoned(folder.parent, _STAGING, idle_seconds=300)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=_STAGING) as staging:
             downloader = pooch.HTTPDownloader(progressbar=_Bar(progress), chunk_size=1 << 20, timeout=60)
             archive = pooch.retrieve(url, f"sha256:{sha256}", "model.zip", staging, downloader=downloader)
             with zipfile.ZipFile(archive) as contents:

@@ -7,7 +7,8 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from inference_core.arrays import Floats
-from inference_core.formats.grids import PADDING_HU, resample_scan
+from inference_core.formats.conventions import PADDING_HU
+from inference_core.formats.grids import resample_scan
 from inference_core.formats.images import sample_voxels
 from inference_core.formats.scans import Scan
 

@@ -4,7 +4,8 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from inference_core.formats.grids import PADDING_HU, index_to_physical
+from inference_core.formats.conventions import PADDING_HU
+from inference_core.formats.grids import index_to_physical
 from inference_core.formats.scans import Scan
 
 EDGE_REACH_MM = 0.8

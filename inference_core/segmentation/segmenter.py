@@ -8,7 +8,7 @@ import SimpleITK as sitk
 
 from inference_core.anatomy.preparation import check_resolution, without_specks
 from inference_core.errors import DamagedFileError, InputError
-from inference_core.formats.grids import bounds, crop_to_box, steady
+from inference_core.formats.grids import bounds, crop_to_box, crop_to_content, steady
 from inference_core.formats.images import name_labels
 from inference_core.formats.scans import Scan, Scans
 from inference_core.progress import Progress
@@ -35,8 +35,9 @@ DRY = "The mandible lies in air, as dry bone does. This is not validated: check 
 @dataclass(frozen=True)
 class Segmentation:
     scan: sitk.Image
-    mask: sitk.Image  # on the scan's grid, with named labels
-    fine_jaw: sitk.Image  # drawn between thick slices too, which would leave steps on the surface
+    mask: sitk.Image  # on the scan's grid
+    structures: sitk.Image | None  # the whole head's named labels, if they were asked for
+    between_slices: sitk.Image | None  # the jaw on a finer grid, where thick slices would leave steps
     segmenter: str
     notes: tuple[str, ...]
 
@@ -89,15 +90,18 @@ def segment_scans(
     mask = sitk.Paste(
         mask, jaw, jaw.GetSize(), [0, 0, 0], mask.TransformPhysicalPointToIndex(jaw.GetOrigin())
     )
+    name_labels(mask, {1: "Mandible"})
+    structures = None
     if auto3dseg and whole_head:
         others = sitk.Resample(prediction.labels, mask, interpolator=sitk.sitkNearestNeighbor)
         others = sitk.ChangeLabel(others, {auto3dseg.mandible_label: 0})
-        mask = sitk.MaskNegated(others, mask, auto3dseg.mandible_label)
-    name_labels(mask, auto3dseg.label_names if auto3dseg and whole_head else {1: "Mandible"})
+        structures = sitk.MaskNegated(others, mask, auto3dseg.mandible_label)
+        name_labels(structures, auto3dseg.label_names)
     return Segmentation(
         scan.image,
         mask,
-        bone.lead > 0 if max(steady(jaw.GetSpacing())) > THICK_SLICE_MM else jaw,
+        structures,
+        crop_to_content(bone.lead > 0) if max(steady(jaw.GetSpacing())) > THICK_SLICE_MM else None,
         auto3dseg.name if auto3dseg else BUILTIN_NAME,
         tuple(dict.fromkeys([*notes, *bone.notes, *flaws])),
     )

@@ -9,11 +9,10 @@ from torch import Tensor
 
 from inference_core.anatomy.jaw import Jaw
 from inference_core.anatomy.landmarks import find_landmarks
-from inference_core.anatomy.measurements import ENDS
 from inference_core.anatomy.surface import sample_surface
 from inference_core.anatomy.template import MIRROR, Region
 from inference_core.methods.pointnet.encoder import EMBEDDING_SIZE
-from inference_core.osteometry import SIDES
+from inference_core.osteometry import ENDS, SIDES
 
 POOL = 32_768
 WAVES = 10

@@ -6,8 +6,9 @@ import pytest
 import SimpleITK as sitk
 
 from inference_core import InputError, find_specimens
+from inference_core.formats.conventions import PADDING_HU
 from inference_core.formats.dicom import files
-from inference_core.formats.grids import PADDING_HU, index_to_physical
+from inference_core.formats.grids import index_to_physical
 from inference_core.formats.specimens import read_specimen
 from Testing.standins.dicom import density, write_series
 from Testing.standins.dicom_variants import RESCANNED, STORED, load_slices, save

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from inference_core.formats.grids import PADDING_HU, image_like
+from inference_core.formats.conventions import PADDING_HU
+from inference_core.formats.grids import image_like
 from inference_core.formats.scans import Scan
 from inference_core.formats.specimens import read_specimen
 from inference_core.segmentation.calibration import calibrate

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from inference_core.formats.grids import PADDING_HU
+from inference_core.formats.conventions import PADDING_HU
 from inference_core.formats.scans import Scan, Slices
 from inference_core.segmentation.coverage import find_flaws
 

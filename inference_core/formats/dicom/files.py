@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from inference_core.errors import InputError
-from inference_core.formats.grids import MAX_UNPACKED_BYTES
+from inference_core.formats.conventions import MAX_UNPACKED_BYTES
 
 MAX_FILES = 200_000
 # A file without the standard's preamble starts with a tag of group 2 or 8.

@@ -12,8 +12,8 @@ from pydicom.pixels.utils import iter_pixels
 
 from inference_core.arrays import Flags, Floats
 from inference_core.errors import DamagedFileError
+from inference_core.formats.conventions import PADDING_HU, check_voxel_count
 from inference_core.formats.dicom.files import File
-from inference_core.formats.grids import PADDING_HU, check_voxel_count
 
 # Cone-beam scanners store volumes in the last of these, under other modalities than CT.
 _CT_CLASSES = (uid.CTImageStorage, uid.EnhancedCTImageStorage, uid.XRay3DCraniofacialImageStorage)

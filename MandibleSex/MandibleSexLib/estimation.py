@@ -1,0 +1,167 @@
+"""One estimate: from a node to the command's input, and from its output to a case."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import slicer
+
+from inference_core import InputError
+from inference_core.report.presentation import DEMO_NAME, SYNTHETIC
+from MandibleSexLib.scene import results, views
+from MandibleSexLib.scene.case import Case, Labels
+from MandibleSexLib.scene.files import write_mesh
+from MandibleSexLib.scene.geometry import volume_voxels
+from MandibleSexLib.scene.images import writing_image
+from MandibleSexLib.scene.landmarks import Positions, read_positions, write_positions
+from MandibleSexLib.scene.segments import (
+    check_shares_correction,
+    choose_mandible,
+    labelmap_of,
+    reference_volume,
+    segment_surface,
+    segment_voxels,
+)
+from MandibleSexLib.scene.stamps import Stamp, stamp_input, stamp_segment
+from MandibleSexLib.settings import Settings
+from MandibleSexLib.steps import Steps
+from MandibleSexLib.worker import workspace
+
+SYNTHETIC_ATTRIBUTE = "MandibleSex.Synthetic"
+DRAFT, REPORT = "draft.npz", "report.html"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What an estimate starts from."""
+
+    source: slicer.vtkMRMLDisplayableNode | None  # None if it was deleted after an earlier estimate
+    earlier: Case | None
+    settings: Settings
+    segment: tuple[slicer.vtkMRMLSegmentationNode, str] | None  # to be used as it is
+    is_correction: bool  # of the earlier result's segment
+    landmarks: Positions
+
+    @property
+    def segments_a_ct(self) -> bool:
+        return self.segment is None and is_ct(self.source)
+
+
+def is_ct(node: slicer.vtkMRMLNode | None) -> bool:
+    return node is not None and node.GetClassName() == "vtkMRMLScalarVolumeNode"
+
+
+def plan(node: slicer.vtkMRMLDisplayableNode, settings: Settings, afresh: bool = False) -> Plan:
+    """The analyst's corrections carry over unless the input has changed, or `afresh`."""
+    kinds = slicer.vtkMRMLScalarVolumeNode, slicer.vtkMRMLSegmentationNode, slicer.vtkMRMLModelNode
+    if not isinstance(node, kinds) or node.GetScene() is None:
+        raise InputError("The input must be a volume, a segmentation or a model in the scene.")
+    earlier = Case.of(node)
+    source = earlier.input if earlier else node
+    kept = earlier if earlier and not afresh and not earlier.input_has_changed else None
+    segment, is_correction = None, False
+    if isinstance(source, slicer.vtkMRMLSegmentationNode):
+        segment = source, choose_mandible(source, settings.segment)
+        kept = kept if kept and kept.segment_id == segment[1] else None
+        is_correction = kept is not None
+    elif kept and kept.segmentation and kept.has_segment:
+        is_correction = not is_ct(source) or settings.drawing == kept.used_settings.drawing
+        segment = (kept.segmentation, kept.segment_id) if is_correction else None
+    if source is None and segment is None:
+        raise InputError("The input of this result has been deleted. Load it again.")
+    return Plan(source, earlier, settings, segment, is_correction, kept.moved_landmarks if kept else {})
+
+
+def estimating(planned: Plan, download: bool = False) -> Steps[Case]:
+    """The scene changes only in the last step."""
+    options = planned.settings.estimate_options()
+    options += planned.settings.segmenter_options(download) if planned.segments_a_ct else []
+    input_stamp = stamp_input(planned.source) if planned.source else None
+    segment_stamp = stamp_segment(*planned.segment) if planned.segment else None
+    landmarks_before = planned.earlier.moved_landmarks if planned.earlier else {}
+    with workspace() as work:
+        inputs = yield from _writing_inputs(planned, work.folder)
+        (record,) = yield from work.command("estimate", *inputs, *options, "--out", work.folder / "out")
+        if record["status"] == "refused":
+            raise InputError(record["reason"])
+        yield "Showing the result", 0
+        folder = Path(record.pop("folder"))
+        surface, found = results.read_surface(folder), read_positions(folder / "landmarks.mrk.json")
+        case = _open_case(planned, folder, segment_stamp)
+        case.keep_file(folder / REPORT)
+        if not planned.is_correction:
+            case.keep_file(folder / DRAFT)
+
+    case.record = record | _describe_input(case, record["warnings"])
+    case.settings = case.used_settings = planned.settings
+    case.used_input = input_stamp
+    dragged_meanwhile = {
+        name: position
+        for name, position in case.moved_landmarks.items()
+        if position != landmarks_before.get(name)
+    }
+    used = {name: position for name, position in planned.landmarks.items() if name in found}
+    # The command returns a moved landmark as it was given, so where it was found is kept from before.
+    case.found_landmarks = found | {name: case.found_landmarks[name] for name in used}
+    case.used_landmarks = used
+    results.put_nodes(
+        case, surface, {name: (used | dragged_meanwhile).get(name, found[name]) for name in found}
+    )
+    case.is_shown = False
+    views.show_only(case)
+    views.paint(case, case.changes())
+    return case
+
+
+def _writing_inputs(planned: Plan, folder: Path) -> Steps[list[str | Path]]:
+    """Returns the command's arguments. No file's name holds a node's, which is often the patient's."""
+    source, arguments = planned.source, list[str | Path]()
+    image, mesh, scan, landmarks = (
+        folder / name for name in ("input.nhdr", "input.ply", "scan.nhdr", "landmarks.mrk.json")
+    )
+    if planned.segment and labelmap_of(*planned.segment) is None:
+        write_mesh(segment_surface(*planned.segment), planned.segment[0], mesh)
+    elif planned.segment:
+        jaw, volume = segment_voxels(*planned.segment), reference_volume(planned.segment[0])
+        yield from writing_image(jaw, image)
+        if planned.is_correction and planned.earlier and (draft := planned.earlier.file(DRAFT)):
+            (folder / DRAFT).write_bytes(draft)
+            arguments += ["--draft", folder / DRAFT]
+        if volume and is_ct(volume):
+            check_shares_correction(jaw, volume_voxels(volume))
+            yield from writing_image(volume_voxels(volume), scan)
+            arguments += ["--scan", scan]
+    elif isinstance(source, slicer.vtkMRMLModelNode):
+        write_mesh(source.GetPolyData(), source, mesh)
+    elif isinstance(source, slicer.vtkMRMLScalarVolumeNode):
+        yield from writing_image(volume_voxels(source), image)
+    if planned.landmarks:
+        write_positions(planned.landmarks, landmarks)
+        arguments += ["--landmarks", landmarks]
+    return [mesh if mesh.exists() else image, *arguments]
+
+
+def _open_case(planned: Plan, folder: Path, segment_stamp: Stamp | None) -> Case:
+    source, earlier, segment = planned.source, planned.earlier, planned.segment
+    needed = [source, earlier and earlier.node, segment and segment[0]]
+    if any(node and node.GetScene() is None for node in needed):
+        raise InputError("The input was deleted during the estimate.")
+    if segment is None and isinstance(source, slicer.vtkMRMLScalarVolumeNode):
+        segment = results.add_segmentation(folder, source)
+        segment_stamp = stamp_segment(*segment)
+        if earlier and earlier.segmentation:  # it stays in the scene, as it may hold hours of edits
+            earlier.segmentation.GetDisplayNode().SetVisibility(False)
+    if earlier is None:
+        assert source
+        earlier = Case.create(source)
+        earlier.labels = Labels(DEMO_NAME if source.GetAttribute(SYNTHETIC_ATTRIBUTE) else "")
+    earlier.segmentation, earlier.segment_id = segment or (None, "")
+    earlier.used_segment = segment_stamp
+    return earlier
+
+
+def _describe_input(case: Case, warnings: list[str]) -> dict[str, object]:
+    is_synthetic = case.input is not None and case.input.GetAttribute(SYNTHETIC_ATTRIBUTE)
+    return {
+        "input": case.input.GetName() if case.input else case.record["input"],
+        "warnings": [SYNTHETIC, *warnings] if is_synthetic else warnings,
+    }

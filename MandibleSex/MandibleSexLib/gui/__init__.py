@@ -1,0 +1,1 @@
+"""The panel. Only this package uses Qt or the application's windows."""

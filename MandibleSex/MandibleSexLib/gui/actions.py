@@ -1,0 +1,185 @@
+"""What the panel's buttons do."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+
+import slicer
+
+from inference_core import InputError
+from inference_core.report.presentation import describe_installation
+from MandibleSexLib import dependencies
+from MandibleSexLib.estimation import estimating, plan
+from MandibleSexLib.gui import application, dialogs, preferences
+from MandibleSexLib.gui.first_use import FirstUse
+from MandibleSexLib.gui.panel import Panel
+from MandibleSexLib.gui.result_view import in_slicer_terms
+from MandibleSexLib.gui.runner import Runner
+from MandibleSexLib.logic import estimating_folder, loading_demo
+from MandibleSexLib.steps import Steps
+from MandibleSexLib.worker import WorkerError
+
+MESH_KINDS = {
+    "stl": "STL",
+    "ply": "PLY",
+    "vtp": "VTK XML, with the saliency",
+    "vtk": "VTK, with the saliency",
+}
+AFRESH = "Start again"
+
+
+class Actions:
+    def __init__(self, panel: Panel) -> None:
+        self._panel, self._ui, self._first_use = panel, panel.ui, FirstUse()
+        self._runner = Runner(self._show_progress, self._on_end)
+        self._probe = Runner(lambda *_: None, lambda _: self._show_device())
+        clicks: dict[str, Callable[[], None]] = {
+            "estimateButton": self._estimate_or_stop,
+            "afreshButton": lambda: self._start(self._estimating(afresh=True)),
+            "demoButton": self.load_demo,
+            "folderButton": lambda: self._start(self._estimating_folder()),
+            "checkButton": lambda: self._start(self._checking()),
+            "modelButton": self._choose_model,
+            "shippedModelButton": lambda: panel.change_settings(model=""),
+            "editSegmentButton": self._edit_segment,
+            "resetLandmarksButton": self._reset_landmarks,
+            "saveReportButton": self._save_report,
+            "exportMeshButton": self._export_mesh,
+        }
+        for button, action in clicks.items():
+            getattr(self._ui, button).connect("clicked()", self._reporting(action))
+        # The selector is locked during a run, so it changes only if its node is deleted.
+        self._ui.inputSelector.connect("currentNodeChanged(bool)", self._on_input_changed)
+        self._estimates_input = False
+        self._close_observer = slicer.mrmlScene.AddObserver(slicer.mrmlScene.StartCloseEvent, self._stop)
+        self._show_device()
+        self._probe.start(self._first_use.finding_device())
+
+    def close(self) -> None:
+        self._probe.stop()
+        self._runner.stop()
+        slicer.mrmlScene.RemoveObserver(self._close_observer)
+
+    def load_demo(self) -> None:
+        self._start(self._loading_demo())
+
+    def _estimate_or_stop(self) -> None:
+        if self._runner.is_busy:
+            self._runner.stop()
+        else:
+            self._start(self._estimating(afresh=False))
+
+    def _estimating(self, afresh: bool) -> Steps[None]:
+        node, is_first = self._panel.node, self._panel.case is None
+        assert node
+        self._estimates_input = True
+        if afresh:
+            dialogs.ask(
+                "Estimate without your corrections? A segmentation that you edited stays in the scene.",
+                AFRESH,
+            )
+            self._panel.change_settings(exclude=())
+        needs_segmenter = plan(node, self._panel.settings, afresh).segments_a_ct
+        yield from self._preparing(needs_segmenter)
+        case = yield from estimating(plan(node, self._panel.settings, afresh), download=True)
+        case.labels = replace(case.labels, analyst=case.labels.analyst or preferences.recall("analyst"))
+        if is_first:
+            application.look_at(case)
+
+    def _estimating_folder(self) -> Steps[None]:
+        folder = dialogs.choose_folder("Folder of scans, masks or meshes")
+        out = dialogs.choose_folder("Folder for the results")
+        yield from self._preparing(needs_segmenter=True)
+        settings = replace(self._panel.settings, exclude=())
+        table = yield from estimating_folder(folder, out, settings, download=True)
+        self._panel.say(f"{table.GetNumberOfRows()} specimens are in {out / 'results.csv'}.")
+        application.show_table(table)
+
+    def _loading_demo(self) -> Steps[None]:
+        yield from self._preparing(needs_segmenter=False)
+        volume = yield from loading_demo()
+        self._ui.inputSelector.setCurrentNode(volume)
+        application.show_volume(volume)
+
+    def _checking(self) -> Steps[None]:
+        if missing := dependencies.missing_packages():
+            self._panel.say(f"These packages are missing: {', '.join(map(str, missing))}.")
+            yield from self._first_use.installing()
+        self._panel.say("\n".join(describe_installation((yield from self._first_use.checking()))))
+
+    def _preparing(self, needs_segmenter: bool) -> Steps[None]:
+        yield from self._first_use.installing()
+        while needs_segmenter and self._probe.is_busy and self._panel.settings.segmenter == "auto3dseg":
+            yield "Looking for a graphics card", 0
+        if needs_segmenter:
+            changes = yield from self._first_use.agreeing_on_segmenter(self._panel.settings)
+            self._panel.change_settings(**changes)
+
+    def _choose_model(self) -> None:
+        self._panel.change_settings(model=str(dialogs.choose_file("Sex model", "Models (*.safetensors)")))
+
+    def _edit_segment(self) -> None:
+        if (case := self._panel.case) and case.segmentation:
+            application.edit_segment(case.segmentation, case.segment_id)
+
+    def _reset_landmarks(self) -> None:
+        if case := self._panel.case:
+            case.reset_landmarks()
+            self._panel.refresh()
+
+    def _save_report(self) -> None:
+        if case := self._panel.case:
+            case.save_report(
+                path := dialogs.choose_new_file("Save the report", "report", {"html": "Web page"})
+            )
+            self._panel.say(f"Saved {path}.")
+
+    def _export_mesh(self) -> None:
+        if case := self._panel.case:
+            path = dialogs.choose_new_file("Export the mesh", "mandible", MESH_KINDS)
+            case.export_mesh(path, self._ui.coordinatesSelector.currentData)
+            self._panel.say(f"Saved {path}.")
+
+    def _start(self, steps: Steps[None]) -> None:
+        if not self._runner.is_busy:
+            self._panel.say("")
+            self._show_progress("Starting", 0)
+            self._runner.start(steps)
+            self._panel.set_busy(True)
+
+    def _stop(self, *_event: object) -> None:
+        self._runner.stop()
+
+    def _on_input_changed(self, _is_valid: bool) -> None:
+        if self._estimates_input:
+            self._runner.stop()
+
+    def _show_progress(self, stage: str, done: float) -> None:
+        self._ui.progressBar.format = f"{stage}: %p%" if done else stage
+        self._ui.progressBar.value = int(done * 100)
+
+    def _on_end(self, failure: Exception | None) -> None:
+        self._estimates_input = False
+        self._panel.set_busy(False)
+        self._show_device()
+        if failure:
+            self._report(failure)
+
+    def _show_device(self) -> None:
+        self._ui.deviceLabel.text = f"Runs on: {self._first_use.device}" if self._first_use.device else ""
+
+    def _reporting(self, action: Callable[[], None]) -> Callable[[], None]:
+        def click() -> None:
+            try:
+                action()
+            except Exception as failure:  # Qt would only print it
+                self._report(failure)
+
+        return click
+
+    def _report(self, failure: Exception) -> None:
+        if isinstance(failure, InputError | WorkerError | OSError):
+            self._panel.say(in_slicer_terms(str(failure)))
+        elif not isinstance(failure, dialogs.Cancelled):
+            self._panel.say(f"{type(failure).__name__}: {failure}")
+            logging.error("Mandible Sex failed.", exc_info=failure)

@@ -1,0 +1,43 @@
+"""Landmarks as control points and as the command's file. Positions are RAS, in world coordinates."""
+
+import json
+from collections.abc import Iterable
+from math import dist
+from pathlib import Path
+
+import slicer
+
+Positions = dict[str, list[float]]
+MOVED_MM = 0.05
+
+
+def read_positions(path: Path) -> Positions:
+    points = json.loads(path.read_bytes())["markups"][0]["controlPoints"]
+    return {point["label"]: [-x, -y, z] for point in points for x, y, z in [point["position"]]}
+
+
+def write_positions(positions: Positions, path: Path) -> None:
+    points = [{"label": name, "position": position} for name, position in positions.items()]
+    path.write_text(json.dumps({"markups": [{"coordinateSystem": "RAS", "controlPoints": points}]}))
+
+
+def positions_in(node: slicer.vtkMRMLMarkupsNode, names: Iterable[str]) -> Positions:
+    """By their order, as the user may rename them."""
+    return {
+        name: list(node.GetNthControlPointPositionWorld(index))
+        for index, name in zip(range(node.GetNumberOfControlPoints()), names, strict=False)
+        if node.GetNthControlPointPositionStatus(index) == node.PositionDefined
+    }
+
+
+def moved_from(positions: Positions, others: Positions) -> Positions:
+    return {name: position for name, position in positions.items() if dist(position, others[name]) > MOVED_MM}
+
+
+def place(node: slicer.vtkMRMLMarkupsNode, positions: Positions) -> None:
+    with slicer.util.NodeModify(node):
+        node.SetFixedNumberOfControlPoints(False)
+        node.RemoveAllControlPoints()
+        for name, position in positions.items():
+            node.AddControlPointWorld(position, name)
+        node.SetFixedNumberOfControlPoints(True)
