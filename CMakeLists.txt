@@ -6,6 +6,17 @@ set(EXTENSION_CONTRIBUTORS "The MandibleSex developers")
 set(EXTENSION_DESCRIPTION "Estimates sex from the mandible in a head CT, and shows the saliency on the bone.")
 set(EXTENSION_DEPENDS "PyTorch")
 
+# The Extensions Manager links to the repository that the package is built from.
+execute_process(COMMAND git remote get-url origin WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  OUTPUT_VARIABLE origin OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+string(REGEX REPLACE "(\\.git)?/$|\\.git$" "" origin "${origin}")
+if(origin MATCHES "github\\.com[:/](.+)")
+  set(EXTENSION_HOMEPAGE "https://github.com/${CMAKE_MATCH_1}")
+  set(pictures "https://raw.githubusercontent.com/${CMAKE_MATCH_1}/main/Resources")
+  set(EXTENSION_ICONURL "${pictures}/Icons/MandibleSex.png")
+  set(EXTENSION_SCREENSHOTURLS "${pictures}/Screenshots/demo-3d-view.png ${pictures}/Screenshots/panel.png")
+endif()
+
 find_package(Slicer REQUIRED)
 include(${Slicer_USE_FILE})
 

@@ -35,3 +35,7 @@ slicerMacroBuildScriptedModule(
     MandibleSexLib/worker.py
   WITH_GENERIC_TESTS
   )
+
+if(BUILD_TESTING)
+  slicer_add_python_unittest(SCRIPT MandibleSex.py SLICER_ARGS --no-main-window)
+endif()

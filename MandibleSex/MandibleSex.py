@@ -28,10 +28,10 @@ class MandibleSex(ScriptedLoadableModule):
         parent.contributors = ["The MandibleSex developers"]
         parent.icon = qt.QIcon(ICON)
         parent.helpText = (
-            "Choose an adult's head CT, a mandible's segmentation or its model, and press Estimate. The bone "
-            "is coloured by what the estimate depends on. To correct it, edit the segment, drag a landmark "
-            "or mark a measurement as damaged, and press Estimate again. The shipped model is provisional and "
-            "not validated for casework."
+            "Choose an adult's head CT, a mandible's segmentation or its model, and press Estimate. The "
+            "bone is coloured by what the estimate depends on. To correct it, edit the segment, drag a "
+            "landmark or mark a measurement as damaged, and press Estimate again. The shipped model is "
+            "provisional and not validated for casework."
         )
         parent.acknowledgementText = "The method follows Shimkus et al. 2025, J Imaging 11:328."
         slicer.app.connect("startupCompleted()", register_sample_data)

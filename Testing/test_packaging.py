@@ -7,6 +7,8 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from inference_core.formats.model_files import PRETRAINED
 
 ROOT = Path(__file__).parent.parent
@@ -29,18 +31,37 @@ def test_cmake_lists_every_file():
     )
 
 
-def test_the_installed_extension_finds_its_own_files_and_loads_nothing_heavy(tmp_path):
+@pytest.mark.parametrize("layout", ["source", "installed"])
+def test_the_module_finds_its_files_and_imports_only_what_slicer_bundles(tmp_path, layout):
+    installed = tmp_path / "Jerković" / "qt-scripted-modules"
     for folder in (ROOT, ROOT / "MandibleSex"):
         for name in listed_in_cmake(folder):
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(folder / name, tmp_path / name)
-    # Without site-packages, any import beyond the standard library fails.
+            (installed / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(folder / name, installed / name)
+    # Without site-packages, any other import fails.
     script = """
-import MandibleSexLib.worker, inference_core.report.presentation, inference_core.segmentation.auto3dseg_store
-print(MandibleSexLib.ROOT)
+import importlib.abc, importlib.machinery, sys
+
+class Bundled(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    def find_spec(self, name, *_):
+        if name.partition(".")[0] in ("slicer", "qt", "vtk", "numpy", "packaging"):
+            return importlib.machinery.ModuleSpec(name, self, is_package=True)
+    def exec_module(self, module):
+        module.__getattr__ = lambda name: type(name, (), {"__class_getitem__": lambda *_: object})
+        module.array = list
+
+sys.meta_path.append(Bundled())
+sys.path[0] = sys.argv[1]
+import MandibleSex, MandibleSexLib
+assert (MandibleSexLib.RESOURCES / "UI" / "MandibleSex.ui").is_file()
+print(ascii(str(MandibleSexLib.ROOT)))
 """
-    output = subprocess.check_output([sys.executable, "-S", "-c", script], cwd=tmp_path, text=True)
-    assert Path(output.strip()) == tmp_path.resolve()
+    root, module = (ROOT, ROOT / "MandibleSex") if layout == "source" else (installed, installed)
+    output = subprocess.check_output([sys.executable, "-S", "-c", script, module], cwd=tmp_path, text=True)
+    assert output.strip() == ascii(str(root.resolve()))
+    environment = os.environ | {"PYTHONPATH": ""}
+    command = [sys.executable, "-m", "inference_core", "check", "--json"]
+    assert json.loads(subprocess.check_output(command, cwd=root, env=environment))["problems"] == []
 
 
 def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):

@@ -1,6 +1,6 @@
 """One estimate: from a node to the command's input, and from its output to a case."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import slicer
@@ -62,7 +62,7 @@ def plan(node: slicer.vtkMRMLDisplayableNode, settings: Settings, afresh: bool =
     if isinstance(source, slicer.vtkMRMLSegmentationNode):
         segment = source, choose_mandible(source, settings.segment)
         kept = kept if kept and kept.segment_id == segment[1] else None
-        is_correction = kept is not None
+        is_correction, settings = kept is not None, replace(settings, segment=segment[1])
     elif kept and kept.segmentation and kept.has_segment:
         is_correction = not is_ct(source) or settings.drawing == kept.used_settings.drawing
         segment = (kept.segmentation, kept.segment_id) if is_correction else None

@@ -9,7 +9,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
+from pathlib import Path
 
 
 def kill_tree(pid: int) -> None:
@@ -25,4 +27,8 @@ def kill_tree(pid: int) -> None:
 if __name__ == "__main__":
     if at_work := int(["0", *sys.stdin][-1]):
         kill_tree(at_work)
-    shutil.rmtree(sys.argv[1], ignore_errors=True)
+    for _ in range(120):  # on Windows, a dying process or a virus scanner holds files for a while
+        shutil.rmtree(folder := Path(sys.argv[1]), ignore_errors=True)
+        if not folder.exists():
+            break
+        time.sleep(0.5)

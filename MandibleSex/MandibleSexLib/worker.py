@@ -90,13 +90,17 @@ class Workspace:
 @contextmanager
 def workspace() -> Iterator[Workspace]:
     remove_abandoned(Path(tempfile.gettempdir()), FOLDER_PREFIX, ABANDONED_SECONDS)  # after a power cut
-    with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX) as name:
-        folder, nowhere = Path(name), subprocess.DEVNULL
-        with _start([janitor.__file__, folder], folder, subprocess.PIPE, nowhere, nowhere) as guard:
-            try:
-                yield Workspace(folder, guard)
-            finally:
+    folder, nowhere = Path(tempfile.mkdtemp(prefix=FOLDER_PREFIX)), subprocess.DEVNULL
+    guard = None
+    try:
+        guard = _start([janitor.__file__, folder], folder, subprocess.PIPE, nowhere, nowhere)
+        yield Workspace(folder, guard)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        if guard and guard.stdin:
+            if not folder.exists():
                 _end(guard)
+            guard.stdin.close()  # otherwise it goes on trying
 
 
 def _start(

@@ -1,5 +1,6 @@
 import csv
 import importlib
+import re
 import shutil
 import sys
 import unittest
@@ -13,6 +14,7 @@ import slicer
 
 from inference_core.formats.model_files import PRETRAINED
 from inference_core.segmentation import auto3dseg_store
+from MandibleSexLib import ROOT
 from MandibleSexLib.scene.case import Case
 from Testing.standins.auto3dseg import write_model_folder
 from Testing.standins.wheels import PACKAGE, write_wheel
@@ -123,10 +125,10 @@ def test_from_an_empty_scene_to_a_saved_report(app, open_module, user, saved, tm
     ui = open_module()
     assert ui.segmenterSelector.currentData == "builtin"
     user.wait_until(lambda: ui.deviceLabel.text)
-    ui.module.parent.grab().save(str(tmp_path / "panel.png"))
+    user.photograph(ui.module.parent, tmp_path / "panel.png")
     app.scene.Clear()
+    user.wait_until(lambda: not ui.resultSection.visible)
     assert ui.segmenterSelector.currentData == "builtin"
-    assert not ui.resultSection.visible
 
 
 def test_corrections_mark_the_result_until_it_is_estimated_again(app, case, open_module, user, tmp_path):
@@ -152,7 +154,7 @@ def test_corrections_mark_the_result_until_it_is_estimated_again(app, case, open
     assert case.lines["bicondylar_breadth"].GetLineLengthWorld() == pytest.approx(before - 1, abs=0.05)
     user.click(box)
     user.wait_until(lambda: "landmarks" in ui.staleLabel.text)
-    ui.module.parent.grab().save(str(tmp_path / "stale.png"))
+    user.photograph(ui.module.parent, tmp_path / "stale.png")
 
     stages = user.run(ui, ui.estimateButton)
 
@@ -194,12 +196,46 @@ def test_a_reopened_scene_has_its_case_looks_and_settings(app, case, open_module
     ui.inputSelector.setCurrentNode(case.segmentation)
     assert looks.GetVisibility()
 
-    app.reopen(saved / "slučaj.mrb")
+    assert app.scene.WriteToMRB(str(saved / "slučaj.mrb"))
+    app.scene.Clear()
+    user.wait_until(lambda: not ui.resultSection.visible)
+    app.load_model(jaw_file)
+    assert app.scene.ReadFromMRB(str(saved / "slučaj.mrb"), False)
     (case,) = Case.all()
-    assert ui.inputSelector.currentNode() is case.input
+    user.wait_until(lambda: ui.inputSelector.currentNode() is case.input)
     assert (ui.opacitySlider.value, ui.priorSpinBox.value, ui.caseEdit.text) == (40, 0.3, 'Ž "14" & 15')
-    assert ui.staleLabel.text == "Out of date: the settings changed. Press Estimate."
+    assert ui.staleLabel.text == "This result is out of date. Changed: the settings. Press Estimate."
     assert case.model.GetDisplayVisibility()
+
+
+def test_deleting_a_results_nodes_removes_its_hidden_report(app, case, open_module, user):
+    ui = open_module()
+    for node in (case.model, case.table, case.landmarks):
+        app.scene.RemoveNode(node)
+    user.wait_until(lambda: not ui.resultSection.visible)
+    assert Case.all() == []
+
+
+def test_the_views_turn_to_the_chosen_case_and_to_a_table(app, case, open_module, jaw_file):
+    from MandibleSexLib.gui import application
+
+    slices, composite = slicer.vtkMRMLSliceNode(), slicer.vtkMRMLSliceCompositeNode()
+    slices.SetLayoutName("Red")
+    app.scene.AddNode(slices)
+    app.scene.AddNode(composite)
+    layouts = Mock(["resetThreeDViews", "setLayout"], layout=slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
+    slicer.app.layoutManager, slicer.app.applicationLogic = lambda: layouts, lambda: app.logic
+    ui = open_module()
+    ui.inputSelector.setCurrentNode(app.load_model(jaw_file))
+    ui.inputSelector.setCurrentNode(case.input)
+    assert composite.GetBackgroundVolumeID() == case.input.GetID()
+    low, high = case.model.GetPolyData().GetBounds()[4:]
+    assert slices.GetSliceOffset() == pytest.approx((low + high) / 2)
+    layouts.resetThreeDViews.assert_called_once()
+
+    application.show_table(case.table)
+    layouts.setLayout.assert_called_once_with(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpTableView)
+    assert app.logic.GetSelectionNode().GetActiveTableID() == case.table.GetID()
 
 
 def test_a_segment_that_cannot_be_found_is_chosen(app, case, open_module, user):
@@ -225,6 +261,9 @@ def test_a_zip_of_auto3dseg_is_kept_and_a_slow_run_is_asked_about(app, open_modu
     weights = Path(shutil.make_archive(saved / "težine", "zip", write_model_folder(saved / "weights")))
     volume = app.load_volume([head_file], "Head <1>")
     ui = open_module()
+    (saved / "wrong.zip").write_text("no zip")
+    user.run(ui, ui.estimateButton, "Choose its zip", saved / "wrong.zip")
+    assert "wrong.zip is not an Auto3DSeg model" in ui.messageLabel.text
     user.run(ui, ui.estimateButton, "Choose its zip", weights)
     assert "auto3dseg" in ui.resultLabel.text and "Head &lt;1&gt;" in ui.resultLabel.text
     if ui.deviceLabel.text == "Runs on: CPU":
@@ -324,6 +363,19 @@ def test_a_folder_runs_into_a_table(app, open_module, user, jaw_file, mesh_estim
     assert "no faces" in table.GetCellText(0, table.GetColumnIndex("reason"))
     with (out / "results.csv").open(encoding="utf-8-sig") as file:
         assert len(list(csv.DictReader(file))) == 2
+
+
+def test_the_documented_script_runs(app, entry, head_file, saved, monkeypatch):
+    (script,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs" / "slicer.md").read_text("utf-8"), re.DOTALL
+    )
+    monkeypatch.chdir(saved)
+    monkeypatch.setattr(sys, "argv", ["estimate.py", str(head_file), "izvješće.html"])
+    monkeypatch.setattr(slicer.util, "loadVolume", lambda path: app.load_volume([path], "Head"))
+    monkeypatch.setattr(slicer.util, "exit", Mock())
+    exec(script, {})
+    assert "Indeterminate" in (saved / "izvješće.html").read_text(encoding="utf-8")
+    slicer.util.exit.assert_called_once_with(0)
 
 
 def test_the_self_test_passes(entry):

@@ -37,6 +37,12 @@ class User:
         assert self.answers == []
         return shown
 
+    def photograph(self, panel, path):
+        """At the height that Slicer's scroll area would give it."""
+        application.processEvents()
+        panel.resize(panel.width, panel.heightForWidth(panel.width))
+        panel.grab().save(str(path))
+
     def wait_until(self, condition):
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not condition():

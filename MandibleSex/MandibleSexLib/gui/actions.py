@@ -16,6 +16,7 @@ from MandibleSexLib.gui.panel import Panel
 from MandibleSexLib.gui.result_view import in_slicer_terms
 from MandibleSexLib.gui.runner import Runner
 from MandibleSexLib.logic import estimating_folder, loading_demo
+from MandibleSexLib.settings import Settings
 from MandibleSexLib.steps import Steps
 from MandibleSexLib.worker import WorkerError
 
@@ -47,7 +48,8 @@ class Actions:
             "exportMeshButton": self._export_mesh,
         }
         for button, action in clicks.items():
-            getattr(self._ui, button).connect("clicked()", self._reporting(action))
+            about_saving = button in ("saveReportButton", "exportMeshButton")
+            getattr(self._ui, button).connect("clicked()", self._reporting(action, about_saving))
         # The selector is locked during a run, so it changes only if its node is deleted.
         self._ui.inputSelector.connect("currentNodeChanged(bool)", self._on_input_changed)
         self._estimates_input = False
@@ -80,19 +82,21 @@ class Actions:
             )
             self._panel.change_settings(exclude=())
         needs_segmenter = plan(node, self._panel.settings, afresh).segments_a_ct
-        yield from self._preparing(needs_segmenter)
-        case = yield from estimating(plan(node, self._panel.settings, afresh), download=True)
-        case.labels = replace(case.labels, analyst=case.labels.analyst or preferences.recall("analyst"))
+        settings = yield from self._preparing(needs_segmenter)
+        self._panel.change_settings(segmenter=settings.segmenter)
+        case = yield from estimating(plan(node, settings, afresh), download=needs_segmenter)
+        if needs_segmenter:  # only now, or a wrong zip would never be asked for again
+            preferences.remember(weights=settings.weights)
         if is_first:
+            case.labels = replace(case.labels, analyst=preferences.recall("analyst"))
             application.look_at(case)
 
     def _estimating_folder(self) -> Steps[None]:
         folder = dialogs.choose_folder("Folder of scans, masks or meshes")
         out = dialogs.choose_folder("Folder for the results")
-        yield from self._preparing(needs_segmenter=True)
-        settings = replace(self._panel.settings, exclude=())
-        table = yield from estimating_folder(folder, out, settings, download=True)
-        self._panel.say(f"{table.GetNumberOfRows()} specimens are in {out / 'results.csv'}.")
+        settings = yield from self._preparing(needs_segmenter=True)
+        table = yield from estimating_folder(folder, out, replace(settings, exclude=()), download=True)
+        self._panel.say(f"The results are in the table {table.GetName()}, and in {out}.")
         application.show_table(table)
 
     def _loading_demo(self) -> Steps[None]:
@@ -107,13 +111,14 @@ class Actions:
             yield from self._first_use.installing()
         self._panel.say("\n".join(describe_installation((yield from self._first_use.checking()))))
 
-    def _preparing(self, needs_segmenter: bool) -> Steps[None]:
+    def _preparing(self, needs_segmenter: bool) -> Steps[Settings]:
         yield from self._first_use.installing()
-        while needs_segmenter and self._probe.is_busy and self._panel.settings.segmenter == "auto3dseg":
+        settings = self._panel.settings
+        if not needs_segmenter or settings.segmenter == "builtin":
+            return settings
+        while self._probe.is_busy:
             yield "Looking for a graphics card", 0
-        if needs_segmenter:
-            changes = yield from self._first_use.agreeing_on_segmenter(self._panel.settings)
-            self._panel.change_settings(**changes)
+        return (yield from self._first_use.agreeing_on_auto3dseg(settings))
 
     def _choose_model(self) -> None:
         self._panel.change_settings(model=str(dialogs.choose_file("Sex model", "Models (*.safetensors)")))
@@ -132,13 +137,13 @@ class Actions:
             case.save_report(
                 path := dialogs.choose_new_file("Save the report", "report", {"html": "Web page"})
             )
-            self._panel.say(f"Saved {path}.")
+            self._panel.say(f"Saved {path}.", about_saving=True)
 
     def _export_mesh(self) -> None:
         if case := self._panel.case:
             path = dialogs.choose_new_file("Export the mesh", "mandible", MESH_KINDS)
             case.export_mesh(path, self._ui.coordinatesSelector.currentData)
-            self._panel.say(f"Saved {path}.")
+            self._panel.say(f"Saved {path}.", about_saving=True)
 
     def _start(self, steps: Steps[None]) -> None:
         if not self._runner.is_busy:
@@ -168,18 +173,18 @@ class Actions:
     def _show_device(self) -> None:
         self._ui.deviceLabel.text = f"Runs on: {self._first_use.device}" if self._first_use.device else ""
 
-    def _reporting(self, action: Callable[[], None]) -> Callable[[], None]:
+    def _reporting(self, action: Callable[[], None], about_saving: bool) -> Callable[[], None]:
         def click() -> None:
             try:
                 action()
             except Exception as failure:  # Qt would only print it
-                self._report(failure)
+                self._report(failure, about_saving)
 
         return click
 
-    def _report(self, failure: Exception) -> None:
+    def _report(self, failure: Exception, about_saving: bool = False) -> None:
         if isinstance(failure, InputError | WorkerError | OSError):
-            self._panel.say(in_slicer_terms(str(failure)))
+            self._panel.say(in_slicer_terms(str(failure)), about_saving)
         elif not isinstance(failure, dialogs.Cancelled):
-            self._panel.say(f"{type(failure).__name__}: {failure}")
+            self._panel.say(f"{type(failure).__name__}: {failure}", about_saving)
             logging.error("Mandible Sex failed.", exc_info=failure)

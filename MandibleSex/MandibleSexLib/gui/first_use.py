@@ -1,6 +1,7 @@
 """What must be asked before the first estimate: packages, Auto3DSeg's weights, and a slow run."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,10 +43,8 @@ class FirstUse:
             if not dependencies.missing_packages():
                 yield from self.checking()
 
-    def agreeing_on_segmenter(self, settings: Settings) -> Steps[dict[str, str]]:
-        """Returns the settings to change. If Auto3DSeg is kept, the user has agreed to any download."""
-        if settings.segmenter != "auto3dseg":
-            return {}
+    def agreeing_on_auto3dseg(self, settings: Settings) -> Steps[Settings]:
+        """If Auto3DSeg is kept, the user has agreed to any download."""
         if self.device is None and (found := (yield from self.checking()))["problems"]:
             raise WorkerError(" ".join(describe_installation(found)))
         slow = _slow_run(settings) if self.device == "CPU" else ""
@@ -54,9 +53,9 @@ class FirstUse:
         elif auto3dseg_store.is_installed():
             weights = ""
         else:
-            return _ask_for_weights(slow)
+            return replace(settings, **_ask_for_weights(slow))
         is_declined = slow and dialogs.ask(slow, BUILT_IN, ANYWAY) == BUILT_IN
-        return {"segmenter": "builtin"} if is_declined else {"weights": weights}
+        return replace(settings, segmenter="builtin" if is_declined else "auto3dseg", weights=weights)
 
 
 def _slow_run(settings: Settings) -> str:
@@ -67,7 +66,7 @@ def _slow_run(settings: Settings) -> str:
     )
 
 
-def _ask_for_weights(slow: str) -> dict[str, str]:
+def _ask_for_weights(slow: str) -> dict[str, Any]:
     question = (
         f"Auto3DSeg is not on this computer yet. It is a download of {auto3dseg_store.DOWNLOAD_MB} MB from "
         f"GitHub. The scan never leaves this computer.\n\n{slow}"

@@ -8,14 +8,14 @@ import slicer
 
 from MandibleSexLib import RESOURCES
 from MandibleSexLib.estimation import is_ct
-from MandibleSexLib.gui import preferences
+from MandibleSexLib.gui import application, preferences
 from MandibleSexLib.gui.forms import Field, Form, choice
 from MandibleSexLib.gui.result_view import ResultView
 from MandibleSexLib.gui.watcher import Watcher
 from MandibleSexLib.scene import views
 from MandibleSexLib.scene.case import Case
 from MandibleSexLib.scene.files import COORDINATE_SYSTEMS
-from MandibleSexLib.scene.segments import find_mandible, segment_names
+from MandibleSexLib.scene.segments import find_segment, segment_names
 from MandibleSexLib.settings import Settings
 
 SEGMENTERS = {"auto3dseg": "Auto3DSeg Whole Head", "builtin": "Built-in (quick, no download)"}
@@ -59,10 +59,8 @@ class Panel:
 
         ui.inputSelector.setMRMLScene(slicer.mrmlScene)
         ui.inputSelector.connect("currentNodeChanged(bool)", self._on_input_changed)
-        self._import_observer = slicer.mrmlScene.AddObserver(
-            slicer.mrmlScene.EndImportEvent, self._select_shown
-        )
-        self._select_shown()
+        self.say("")
+        self.set_busy(False)
 
     @property
     def node(self) -> slicer.vtkMRMLDisplayableNode | None:
@@ -86,18 +84,31 @@ class Panel:
         self.refresh()
 
     def set_busy(self, is_busy: bool) -> None:
-        self._is_busy = is_busy
+        ui, self._is_busy = self.ui, is_busy
+        ui.estimateButton.text = "Stop" if is_busy else "Estimate"
+        ui.progressBar.visible = is_busy
+        for locked in (ui.inputWidget, ui.toolsWidget, ui.reviewWidget, ui.saveWidget, ui.advancedWidget):
+            locked.enabled = not is_busy
         self.refresh()
 
-    def say(self, message: str) -> None:
-        self.ui.messageLabel.text = message
-        self.ui.messageLabel.visible = bool(message)
+    def say(self, message: str, about_saving: bool = False) -> None:
+        """Beside the button that it answers, as the panel may be longer than the screen."""
+        for label, is_meant in ((self.ui.messageLabel, not about_saving), (self.ui.savedLabel, about_saving)):
+            label.text = message if is_meant else ""
+            label.visible = bool(label.text)
 
     def close(self) -> None:
         self._watcher.close()
-        slicer.mrmlScene.RemoveObserver(self._import_observer)
 
     def refresh(self) -> None:
+        if slicer.mrmlScene.IsBatchProcessing():  # it is half loaded or half closed
+            self._watcher.call_soon()
+            return
+        Case.remove_abandoned()
+        # A reopened scene or a script may have put another case on view.
+        for shown in [case for case in Case.all() if case.is_shown][-1:]:
+            if shown != self.case and not self._is_busy:
+                self.ui.inputSelector.setCurrentNode(shown.input or shown.segmentation or shown.model)
         ui, node, case, settings = self.ui, self.node, self.case, self.settings
         source = case.input if case else node
         self._settings_form.show(settings)
@@ -109,17 +120,6 @@ class Panel:
         self._offer_segments(source, settings)
 
         ui.estimateButton.enabled = self._is_busy or node is not None
-        ui.estimateButton.text = "Stop" if self._is_busy else "Estimate"
-        ui.progressBar.visible = self._is_busy
-        for locked in (
-            ui.inputWidget,
-            ui.reviewWidget,
-            ui.saveWidget,
-            ui.advancedWidget,
-            ui.folderButton,
-            ui.checkButton,
-        ):
-            locked.enabled = not self._is_busy
         for section in (ui.resultSection, ui.reviewSection, ui.viewSection, ui.saveSection, ui.afreshButton):
             section.visible = case is not None
         if case:
@@ -129,6 +129,7 @@ class Panel:
     def _show_case(self, case: Case) -> None:
         ui = self.ui
         self._changes = changes = case.changes()
+        views.show_only(case)
         views.paint(case, changes)
         self._result.show(case.record, case.settings.exclude, changes)
         self._display_form.show(case.display)
@@ -145,22 +146,18 @@ class Panel:
         self.ui.segmentLabel.visible = isinstance(source, slicer.vtkMRMLSegmentationNode)
         if isinstance(source, slicer.vtkMRMLSegmentationNode):
             names = segment_names(source)
-            chosen = settings.segment if settings.segment in names else find_mandible(source)
+            chosen = find_segment(source, settings.segment)
             titles = names if chosen else {"": "Choose the mandible", **names}
             choice(self.ui.segmentSelector, titles).write(chosen or "")
 
-    def _on_input_changed(self, _is_valid: bool = True) -> None:
+    def _on_input_changed(self, _is_valid: bool) -> None:
         self._new_settings = preferences.new_settings()
         self.say("")
         if not slicer.mrmlScene.IsBatchProcessing():
-            views.show_only(self.case)
+            if (case := self.case) and not case.is_shown:
+                application.look_at(case)
+            views.show_only(case)
         self.refresh()
-
-    def _select_shown(self, *_event: object) -> None:
-        """In a reopened scene, the case that was saved on view."""
-        for case in [case for case in Case.all() if case.is_shown][-1:]:
-            self.ui.inputSelector.setCurrentNode(case.input or case.segmentation or case.model)
-        self._on_input_changed()
 
     def _change_display(self, **changes: Any) -> None:
         if case := self.case:

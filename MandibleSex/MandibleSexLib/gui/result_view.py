@@ -6,31 +6,30 @@ from typing import Any
 
 import qt
 
-from inference_core.osteometry import DEFINITIONS, KEYS, SIDES
+from inference_core.osteometry import DEFINITIONS, KEYS
 from inference_core.report.presentation import Record, amount, describe_verdict, title
 from MandibleSexLib.gui.forms import Field
+from MandibleSexLib.scene.tables import out_of_date
 
 
 class ResultView:
     def __init__(self, ui: Any, on_exclude: Callable[..., None]) -> None:
         self._ui, self._boxes = ui, dict[str, Field]()
         grid = ui.measurementsWidget.layout()
-        for column, side in enumerate(SIDES, 1):
-            grid.addWidget(qt.QLabel(side.capitalize()), 0, column)
-        for row, name in enumerate(DEFINITIONS, 1):
+        for row, name in enumerate(DEFINITIONS):
             grid.addWidget(qt.QLabel(title(name)), row, 0)
             keys = [key for key in KEYS if KEYS[key][0] == name]
             for column, key in enumerate(keys, 1):
                 box = qt.QCheckBox()
                 box.objectName = key
-                grid.addWidget(box, row, column, 1, 3 - len(keys))
+                grid.addWidget(box, row, column)
                 self._boxes[key] = Field(box, "checked")
                 box.connect("clicked()", lambda: on_exclude(exclude=self._ticked()))
 
     def show(self, record: Record, excluded: Collection[str], changes: Sequence[str]) -> None:
         rows = dict(describe_verdict(record))
         self._ui.staleLabel.visible = bool(changes)
-        self._ui.staleLabel.text = f"Out of date: {' and '.join(changes)} changed. Press Estimate."
+        self._ui.staleLabel.text = f"{out_of_date(changes)} Press Estimate."
         self._ui.headlineLabel.text = rows.pop("Estimate")
         made_by = [("Model", record["model"]), ("Segmenter", record["segmenter"]), ("Input", record["input"])]
         warnings = [("Warning", in_slicer_terms(warning)) for warning in record["warnings"]]
@@ -45,9 +44,9 @@ class ResultView:
         for key, field in self._boxes.items():
             value, is_excluded = record["measurements"].get(key), key in record["settings"]["exclude"]
             field.write(key in excluded)
-            field.widget.text = (
-                amount(KEYS[key][0], value) if value else "damaged" if is_excluded else "absent"
-            )
+            name, side = KEYS[key]
+            text = amount(name, value) if value else "damaged" if is_excluded else "absent"
+            field.widget.text = f"{side} {text}".strip()
             field.widget.toolTip = record["absent"].get(key, "Tick it if the bone is damaged there.")
             field.widget.enabled = bool(value) or is_excluded or key in excluded
 

@@ -24,16 +24,17 @@ class Watcher:
     def watch(self, node: slicer.vtkMRMLNode | None, case: Case | None) -> None:
         """Instead of what was watched before."""
         self.close()
-        self._observe(slicer.mrmlScene, slicer.mrmlScene.NodeRemovedEvent, self._changed)
+        for event in (slicer.mrmlScene.NodeAddedEvent, slicer.mrmlScene.NodeRemovedEvent):
+            self._observe(slicer.mrmlScene, event, self.call_soon)
         for each in {node, *((case.input, case.segmentation) if case else ())}:
-            self._observe(each, vtk.vtkCommand.AnyEvent, self._changed)
+            self._observe(each, vtk.vtkCommand.AnyEvent, self.call_soon)
         if case:
-            self._observe(case.node, vtk.vtkCommand.ModifiedEvent, self._changed)  # as by a script
+            self._observe(case.node, vtk.vtkCommand.ModifiedEvent, self.call_soon)  # as by a script
             for event in (
                 slicer.vtkMRMLMarkupsNode.PointModifiedEvent,
                 slicer.vtkMRMLMarkupsNode.TransformModifiedEvent,
             ):
-                self._observe(case.landmarks, event, self._changed)
+                self._observe(case.landmarks, event, self.call_soon)
                 self._observe(case.landmarks, event, lambda *_: follow_landmarks(case))
 
     def close(self) -> None:
@@ -46,5 +47,5 @@ class Watcher:
         if subject is not None:
             self._observed.append((subject, subject.AddObserver(event, callback)))
 
-    def _changed(self, *_event: object) -> None:
+    def call_soon(self, *_event: object) -> None:
         self._timer.start()

@@ -16,6 +16,7 @@ from MandibleSexLib.scene.files import write_mesh
 from MandibleSexLib.scene.landmarks import Positions, moved_from, place, positions_in
 from MandibleSexLib.scene.segments import segment_names
 from MandibleSexLib.scene.stamps import Stamp, stamp_input, stamp_segment
+from MandibleSexLib.scene.tables import out_of_date
 from MandibleSexLib.settings import Settings, absolute
 
 CASE_VERSION = 1
@@ -115,6 +116,14 @@ class Case:
         case.input = source
         return case
 
+    @classmethod
+    def remove_abandoned(cls) -> None:
+        """A case is hidden and holds pictures of the scan, so it goes when the user deletes its nodes."""
+        for case in cls.all():
+            is_reachable = case.input or case.segmentation or case.model
+            if not (is_reachable and (case.model or case.table or case.landmarks)):
+                slicer.mrmlScene.RemoveNode(case.node)
+
     @property
     def lines(self) -> dict[str, slicer.vtkMRMLMarkupsNode]:
         """By the measurement's key."""
@@ -194,4 +203,4 @@ class Case:
 
     def _refuse_if_out_of_date(self) -> None:
         if changes := self.changes():
-            raise InputError(f"The result is out of date: {', '.join(changes)} changed. Estimate again.")
+            raise InputError(f"{out_of_date(changes)} Estimate again.")

@@ -80,7 +80,7 @@ def _gather(case: Case) -> None:
     """In one folder of the Data module."""
     hierarchy = slicer.vtkMRMLSubjectHierarchyNode.GetSubjectHierarchyNode(slicer.mrmlScene)
     top = hierarchy.GetSceneItemID()
-    own = [case.model, case.table, case.landmarks, *case.lines.values()]
+    own: list[slicer.vtkMRMLNode | None] = [case.model, case.table, case.landmarks, *case.lines.values()]
     own += [case.segmentation] if case.segmentation and case.segmentation is not case.input else []
     parents = {
         node: hierarchy.GetItemParent(item) for node in own if (item := hierarchy.GetItemByDataNode(node))

@@ -38,13 +38,17 @@ def find_mandible(node: slicer.vtkMRMLSegmentationNode) -> str | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-def choose_mandible(node: slicer.vtkMRMLSegmentationNode, wanted: str) -> str:
-    """`wanted` is an ID, a name, or empty."""
+def find_segment(node: slicer.vtkMRMLSegmentationNode, wanted: str) -> str | None:
+    """`wanted` is an ID, a name, or empty for the mandible."""
     names = segment_names(node)
-    if not names:
-        raise InputError(f"The segmentation {node.GetName()} has no segments.")
     meant = [wanted] if wanted in names else [each for each in names if names[each] == wanted]
-    if found := (meant[0] if len(meant) == 1 else None) if wanted else find_mandible(node):
+    return (meant[0] if len(meant) == 1 else None) if wanted else find_mandible(node)
+
+
+def choose_mandible(node: slicer.vtkMRMLSegmentationNode, wanted: str) -> str:
+    if not (names := segment_names(node)):
+        raise InputError(f"The segmentation {node.GetName()} has no segments.")
+    if found := find_segment(node, wanted):
         return found
     raise InputError(f"Choose the segment that is the mandible. There are: {', '.join(names.values())}.")
 

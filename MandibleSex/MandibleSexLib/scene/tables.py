@@ -13,8 +13,12 @@ RECORD_ATTRIBUTE = "MandibleSex.Result"
 OUT_OF_DATE = "Out of date"
 
 
+def out_of_date(changes: Sequence[str]) -> str:
+    return f"This result is out of date. Changed: {', '.join(changes)}."
+
+
 def show_record(table: slicer.vtkMRMLTableNode, record: Mapping[str, Any], changes: Sequence[str]) -> None:
-    stale = [(OUT_OF_DATE, f"Changed since this estimate: {', '.join(changes)}.")] if changes else []
+    stale = [(OUT_OF_DATE, out_of_date(changes))] if changes else []
     labels, texts = zip(*stale, *describe(record), strict=True)
     cells = [as_text(text) for text in texts]
     if cells != [table.GetCellText(row, 1) for row in range(table.GetNumberOfRows())]:

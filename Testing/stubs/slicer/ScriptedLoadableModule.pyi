@@ -1,4 +1,5 @@
 from typing import Any
+from unittest import TestCase
 
 import qt
 
@@ -9,3 +10,5 @@ class ScriptedLoadableModuleWidget:
     layout: qt.QLayout
     def setup(self) -> None: ...
     def cleanup(self) -> None: ...
+
+class ScriptedLoadableModuleTest(TestCase): ...
