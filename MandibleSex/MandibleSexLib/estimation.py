@@ -8,7 +8,7 @@ import slicer
 from inference_core import InputError
 from inference_core.report.presentation import DEMO_NAME, SYNTHETIC
 from MandibleSexLib.scene import results, views
-from MandibleSexLib.scene.case import Case, Labels
+from MandibleSexLib.scene.case import DRAFT, REPORT, Case, Labels
 from MandibleSexLib.scene.files import write_mesh
 from MandibleSexLib.scene.geometry import volume_voxels
 from MandibleSexLib.scene.images import writing_image
@@ -27,7 +27,7 @@ from MandibleSexLib.steps import Steps
 from MandibleSexLib.worker import workspace
 
 SYNTHETIC_ATTRIBUTE = "MandibleSex.Synthetic"
-DRAFT, REPORT = "draft.npz", "report.html"
+SCAN_MARGIN_MM = 35.0  # what the report shows around the jaw
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _writing_inputs(planned: Plan, folder: Path) -> Steps[list[str | Path]]:
             arguments += ["--draft", folder / DRAFT]
         if volume and is_ct(volume):
             check_shares_correction(jaw, volume_voxels(volume))
-            yield from writing_image(volume_voxels(volume), scan)
+            yield from writing_image(volume_voxels(volume).around(jaw, SCAN_MARGIN_MM), scan)
             arguments += ["--scan", scan]
     elif isinstance(source, slicer.vtkMRMLModelNode):
         write_mesh(source.GetPolyData(), source, mesh)

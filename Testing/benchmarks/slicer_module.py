@@ -65,7 +65,10 @@ def inputs(app, folder):
     yield "2,000 slices", folder / "body", app.load_series(folder / "body", "CT")
     yield "Visible Human Female", woman, app.load_volume([woman], "CT")
     mesh = mean_jaw_in_head()
-    for name, content in (("The mean jaw", mesh), ("It, subdivided", mesh.subdivide().subdivide().subdivide())):
+    for name, content in (
+        ("The mean jaw", mesh),
+        ("It, subdivided", mesh.subdivide().subdivide().subdivide()),
+    ):
         content.export(path := folder / f"{len(content.faces)}.stl")
         yield f"{name}: {len(content.faces):,} faces", path, app.load_model(path)
 

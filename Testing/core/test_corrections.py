@@ -92,7 +92,7 @@ def test_a_landmark_on_the_wrong_side_is_refused(mean_jaw, mesh_estimate):
     ("points", "cause"),
     [
         ([{"label": "F-1", "position": [0, 0, 0]}], "Unknown landmark 'F-1'"),
-        ([{"label": "gnathion", "position": [0, 0, 0]}] * 2, "twice"),
+        ([{"label": label, "position": [0, 0, 0]} for label in ("gonion_left", "Gonion left")], "twice"),
         ([{"label": "gnathion", "position": [0, float("nan"), 0]}], "not three numbers"),
         ([{"label": "gnathion"}], "Cannot read"),
     ],

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import slicer
@@ -91,6 +93,22 @@ def test_a_result_outlives_its_scan_and_its_deleted_nodes_come_back(app, logic, 
     assert case.model and case.table and case.landmarks and case.lines["chin_height"]
 
 
+def test_a_scene_of_format_1_opens_whole(app, logic, saved):
+    """The demo, edited and confirmed, without its CT and surface."""
+    assert app.scene.ReadFromMRB(str(Path(__file__).parent.parent / "fixtures" / "case-format-1.mrb"), False)
+    (case,) = Case.all()
+    edits = {"added_mm3": 0, "removed_mm3": 19, "moved_landmarks": {"gnathion": pytest.approx(1.5, abs=0.3)}}
+    assert (case.record["p_female"], case.record["edits"]) == (0.2823, edits)
+    assert (case.settings.prior_female, case.settings.exclude, case.display.opacity) == (
+        0.4,
+        ("chin_height",),
+        0.8,
+    )
+    assert (case.changes(), case.confirmed) == ([], True)
+    assert "19 mm³ removed" in report_of(case, saved)
+    assert logic.estimate(case.segmentation).record["edits"] == edits
+
+
 def test_what_segments_again(app, case):
     def segments(settings=case.settings, afresh=False):
         return plan(case.model, settings, afresh).segments_a_ct
@@ -112,8 +130,10 @@ def test_starting_again_keeps_the_edited_segmentation(app, logic, case):
     edited, first = case.segmentation, case.record
     app.erase(edited, case.segment_id, case.found_landmarks["gnathion"], 4)
     drag(case, "gnathion", [0, 1, 0])
+    app.put_under(case.model, vtk.vtkTransform())
     logic.estimate(case.input, afresh=True)
     assert case.record == first
+    assert case.model.GetParentTransformNode() is None
     assert (case.changes(), case.moved_landmarks) == ([], {})
     assert edited.GetScene() and Case.of(edited) is None
     assert not edited.GetDisplayNode().GetVisibility()

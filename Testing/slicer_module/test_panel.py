@@ -166,6 +166,12 @@ def test_corrections_mark_the_result_until_it_is_estimated_again(app, case, open
     user.click(ui.resetLandmarksButton)
     assert ui.staleLabel.visible and not ui.resetLandmarksButton.enabled
 
+    ui.advancedSection.collapsed = False
+    user.run(ui, ui.afreshButton, "Cancel")
+    assert box.checked
+    user.run(ui, ui.afreshButton, "Start again")
+    assert not (box.checked or ui.staleLabel.visible or "removed" in ui.resultLabel.text)
+
 
 def test_edit_opens_segment_editor_on_the_mandible(case, open_module, user, monkeypatch):
     editor = Mock(["setSegmentationNode", "setSourceVolumeNode", "setCurrentSegmentID"])

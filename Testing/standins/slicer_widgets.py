@@ -70,4 +70,7 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
 
     def _follow_scene(self, *_event):
         nodes = self._nodes()
-        self.setCurrentNode(self._current if self._current in nodes else next(iter(nodes), None))
+        if self._current in nodes:
+            self.currentNodeChanged.emit(True)  # as a combo box does when its rows shift
+        else:
+            self.setCurrentNode(next(iter(nodes), None))

@@ -128,8 +128,10 @@ def estimate(
             landmarks=landmarks,
             draft=draft,
             scan=scan,
+            series=series if scan else None,
         )
-        run = Run(job, as_json, OutputFolder(out, SignOff(case, analyst, confirmed)) if out else None)
+        sign_off, given = SignOff(case, analyst, confirmed), filter(None, [landmarks, draft, scan])
+        run = Run(job, as_json, OutputFolder(out, sign_off, given) if out else None)
         done = [(run.do_each_in if each else run.do_all_in)(path, series) for path in inputs or []]
         if value:
             done.append(run.do(TYPED_NAME, f"{TYPED_NAME} ({' '.join(filter(None, [case, *value]))})", typed))

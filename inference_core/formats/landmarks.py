@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from inference_core.arrays import Floats
 from inference_core.errors import InputError
-from inference_core.osteometry import LANDMARKS
+from inference_core.osteometry import LANDMARKS, standard_name
 
 _SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/"
@@ -22,10 +22,13 @@ def read_markups(path: Path) -> dict[str, Floats]:
     """The points that have been placed, in LPS."""
     try:
         points = [
-            (point["label"], np.multiply(point["position"], _TO_LPS[markup.get("coordinateSystem", "LPS")]))
+            (
+                point["label"],
+                np.array(point["position"], float) * _TO_LPS[markup.get("coordinateSystem", "LPS")],
+            )
             for markup in json.loads(path.read_bytes())["markups"]
             for point in markup["controlPoints"]
-            if point.get("positionStatus", "defined") == "defined"
+            if point.get("positionStatus") not in ("undefined", "preview", "missing")
         ]
     except (OSError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"Cannot read {path.name} as Slicer's .mrk.json markups ({error}).") from error
@@ -34,9 +37,9 @@ def read_markups(path: Path) -> dict[str, Floats]:
 
 def check_landmarks(points: Iterable[tuple[str, ArrayLike]]) -> dict[str, Floats]:
     landmarks = {}
-    for name, position in points:
-        if name not in LANDMARKS:
-            raise InputError(f"Unknown landmark {name!r}. The names are: {', '.join(LANDMARKS)}.")
+    for label, position in points:
+        if (name := standard_name(str(label))) not in LANDMARKS:
+            raise InputError(f"Unknown landmark {label!r}. The names are: {', '.join(LANDMARKS)}.")
         if name in landmarks:
             raise InputError(f"The landmark {name} is given twice.")
         landmarks[name] = np.asarray(position, float)

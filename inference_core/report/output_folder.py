@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +33,11 @@ _SPECIMEN_FILES = (
 class OutputFolder:
     """Earlier results in it are kept, except that a new result replaces its own input's."""
 
-    def __init__(self, path: Path, sign_off: SignOff | None = None) -> None:
+    def __init__(self, path: Path, sign_off: SignOff | None = None, given: Iterable[Path] = ()) -> None:
+        """A refusal does not delete the `given` files, which may be an earlier result's, corrected in place."""
         path.mkdir(parents=True, exist_ok=True)
         self.path, self._sign_off = path, sign_off or SignOff()
+        self._given = {file.resolve() for file in given}
         self._table = path / "results.csv"
         self._rows: dict[str, dict[str, Any]] = {}
         if self._table.exists():
@@ -52,7 +54,8 @@ class OutputFolder:
             folder / name for name in _SPECIMEN_FILES
         ]
         for file in files:
-            file.unlink(missing_ok=True)
+            if file.resolve() not in self._given:
+                file.unlink(missing_ok=True)
         if result and result.mask is not None:
             write_image(result.mask if result.structures is None else result.structures, mask)
         if result and result.draft:

@@ -52,7 +52,7 @@ class Actions:
             getattr(self._ui, button).connect("clicked()", self._reporting(action, about_saving))
         # The selector is locked during a run, so it changes only if its node is deleted.
         self._ui.inputSelector.connect("currentNodeChanged(bool)", self._on_input_changed)
-        self._estimates_input = False
+        self._at_work_on: slicer.vtkMRMLNode | None = None
         self._close_observer = slicer.mrmlScene.AddObserver(slicer.mrmlScene.StartCloseEvent, self._stop)
         self._show_device()
         self._probe.start(self._first_use.finding_device())
@@ -74,16 +74,16 @@ class Actions:
     def _estimating(self, afresh: bool) -> Steps[None]:
         node, is_first = self._panel.node, self._panel.case is None
         assert node
-        self._estimates_input = True
+        self._at_work_on = node
         if afresh:
             dialogs.ask(
                 "Estimate without your corrections? A segmentation that you edited stays in the scene.",
                 AFRESH,
             )
-            self._panel.change_settings(exclude=())
         needs_segmenter = plan(node, self._panel.settings, afresh).segments_a_ct
         settings = yield from self._preparing(needs_segmenter)
         self._panel.change_settings(segmenter=settings.segmenter)
+        settings = replace(settings, exclude=()) if afresh else settings
         case = yield from estimating(plan(node, settings, afresh), download=needs_segmenter)
         if needs_segmenter:  # only now, or a wrong zip would never be asked for again
             preferences.remember(weights=settings.weights)
@@ -156,7 +156,7 @@ class Actions:
         self._runner.stop()
 
     def _on_input_changed(self, _is_valid: bool) -> None:
-        if self._estimates_input:
+        if self._at_work_on not in (None, self._panel.node):
             self._runner.stop()
 
     def _show_progress(self, stage: str, done: float) -> None:
@@ -164,7 +164,7 @@ class Actions:
         self._ui.progressBar.value = int(done * 100)
 
     def _on_end(self, failure: Exception | None) -> None:
-        self._estimates_input = False
+        self._at_work_on = None
         self._panel.set_busy(False)
         self._show_device()
         if failure:

@@ -58,6 +58,7 @@ class Panel:
         choice(ui.coordinatesSelector, {name: name for name in COORDINATE_SYSTEMS})
 
         ui.inputSelector.setMRMLScene(slicer.mrmlScene)
+        self._chosen = self.node
         ui.inputSelector.connect("currentNodeChanged(bool)", self._on_input_changed)
         self.say("")
         self.set_busy(False)
@@ -151,7 +152,9 @@ class Panel:
             choice(self.ui.segmentSelector, titles).write(chosen or "")
 
     def _on_input_changed(self, _is_valid: bool) -> None:
-        self._new_settings = preferences.new_settings()
+        if self.node is self._chosen:  # the selector also signals when its list changes
+            return
+        self._chosen, self._new_settings = self.node, preferences.new_settings()
         self.say("")
         if not slicer.mrmlScene.IsBatchProcessing():
             if (case := self.case) and not case.is_shown:

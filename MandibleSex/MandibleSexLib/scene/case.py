@@ -21,6 +21,7 @@ from MandibleSexLib.settings import Settings, absolute
 
 CASE_VERSION = 1
 VERSION_ATTRIBUTE = "MandibleSex.CaseVersion"
+DRAFT, REPORT = "draft.npz", "report.html"  # the command's files that a case keeps
 T = TypeVar("T")
 Node = TypeVar("Node", bound=slicer.vtkMRMLNode)
 
@@ -173,12 +174,11 @@ class Case:
         }
         return [what for what, is_changed in changed.items() if is_changed]
 
-    def save_report(self, path: str | Path) -> None:
+    def save_report(self, path: str | Path, *, case: str = "", analyst: str = "") -> None:
+        """`case` and `analyst` stand in for its `labels`."""
         self._refuse_if_out_of_date()
-        page = self.file("report.html").decode()
-        absolute(path).write_bytes(
-            SignOff(self.labels.case, self.labels.analyst, self.confirmed).fill_in(page)
-        )
+        sign_off = SignOff(case or self.labels.case, analyst or self.labels.analyst, self.confirmed)
+        absolute(path).write_bytes(sign_off.fill_in(self.file(REPORT).decode()))
 
     def export_mesh(self, path: str | Path, coordinates: str = "LPS") -> None:
         """The measured surface. VTP and VTK files keep its saliency."""

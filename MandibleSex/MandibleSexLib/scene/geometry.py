@@ -1,6 +1,6 @@
 """Where a node's content lies in the world (RAS, millimetres), through all its parent transforms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -34,9 +34,22 @@ class Voxels:
 
     def values_at(self, positions: Floats) -> NDArray[Any]:
         """The nearest voxels, to positions in the node's own coordinates."""
-        indices = np.linalg.solve(self.index_to_node[:3, :3], (positions - self.index_to_node[:3, 3]).T)
-        i, j, k = np.rint(indices.T).astype(int).clip(0, np.array(self.size) - 1).T
+        i, j, k = self._nearest(positions).T
         return np.asarray(self.array[k, j, i])
+
+    def around(self, other: "Voxels", margin_mm: float) -> "Voxels":
+        indices = self._nearest(from_world(self.node, other.in_world(other.lattice(2, 2, 2))))
+        margin = np.ceil(margin_mm / np.linalg.norm(self.index_to_node[:3, :3], axis=0)).astype(int)
+        start, stop = (indices.min(0) - margin).clip(0), indices.max(0) + margin + 1
+        index_to_node = self.index_to_node.copy()
+        index_to_node[:3, 3] += index_to_node[:3, :3] @ start
+        return replace(
+            self, array=self.array[tuple(map(slice, start, stop))[::-1]], index_to_node=index_to_node
+        )
+
+    def _nearest(self, positions: Floats) -> NDArray[np.int_]:
+        indices = np.linalg.solve(self.index_to_node[:3, :3], (positions - self.index_to_node[:3, 3]).T)
+        return np.asarray(np.rint(indices.T).astype(int).clip(0, np.array(self.size) - 1))
 
     def lattice(self, *counts: int) -> Floats:
         """Evenly spread indices, i varying fastest."""

@@ -16,7 +16,7 @@ from MandibleSexLib.scene.geometry import FLIP_LPS_RAS, Floats, Voxels, array_of
 from MandibleSexLib.steps import Steps
 
 STAGE = "Copying the input"
-COPIED_AT_ONCE, RESAMPLED_AT_ONCE = 30_000_000, 500_000  # voxels
+COPIED_AT_ONCE, RESAMPLED_AT_ONCE = 10_000_000, 500_000  # voxels
 PROBES = 13  # along each side of a slice
 RIGID_MM = 0.02
 _NRRD_TYPES = {"float32": "float", "float64": "double"}

@@ -59,6 +59,7 @@ def put_nodes(case: Case, surface: Any, landmarks: Positions) -> None:
     if case.landmarks is None:
         case.landmarks = views.style_landmarks(_add("vtkMRMLMarkupsFiducialNode", f"{name} landmarks"))
     assert case.model and case.table and case.landmarks
+    case.model.SetAndObserveTransformNodeID(None)  # the surface is in world coordinates
     case.model.SetAndObservePolyData(surface)
     case.table.SetAttribute(RECORD_ATTRIBUTE, json.dumps(case.record))
     _put_lines(case)

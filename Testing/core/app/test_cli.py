@@ -130,6 +130,31 @@ def test_the_analysts_choices_reach_the_result_and_the_report(jaw_file):
     assert "excluded bicondylar breadth, bigonial breadth" in report
 
 
+def test_a_saved_mask_and_landmarks_can_be_corrected_in_place(head_file, tmp_path):
+    first = json.loads(run("estimate", head_file, "--json", "--out", tmp_path).stdout)
+    mask, draft, landmarks = (
+        Path(first["folder"], name) for name in ("mask.seg.nrrd", "draft.npz", "landmarks.mrk.json")
+    )
+    markups = json.loads(landmarks.read_text())
+    markups["markups"][0]["controlPoints"][0]["position"][2] += 1
+    landmarks.write_text(json.dumps(markups))
+    options = ["--draft", draft, "--landmarks", landmarks, "--scan", head_file, "--confirmed"]
+    second = json.loads(run("estimate", mask, *options, "--json", "--out", tmp_path).stdout)
+    assert (second["p_female"], second["segmenter"]) == (first["p_female"], "builtin-2")
+    assert second["edits"]["moved_landmarks"] == {"gnathion": pytest.approx(1, abs=0.02)}
+    page = Path(second["folder"], "report.html").read_text(encoding="utf-8")
+    assert "Confirmed by the analyst" in page and "Drawn by builtin-2" in page
+    assert run("estimate", mask, mask, *options[:2]).exit_code == 2
+
+
+def test_a_refusal_does_not_delete_landmarks_that_were_edited_in_place(jaw_file):
+    folder = json.loads(run("estimate", jaw_file, "--json", "--out", "out").stdout)["folder"]
+    landmarks = Path(folder, "landmarks.mrk.json")
+    landmarks.write_text(landmarks.read_text().replace("gnathion", "gn"))
+    assert run("estimate", jaw_file, "--landmarks", landmarks, "--out", "out").exit_code == 1
+    assert '"gn"' in landmarks.read_text()
+
+
 def test_each_set_of_typed_values_is_its_own_result(tmp_path):
     for breadth in ("CDL=134", "CDL = 104,5"):
         assert run("estimate", "--value", breadth, "--out", tmp_path).exit_code == 0

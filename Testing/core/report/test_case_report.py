@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 import inference_core
 from inference_core.methods.model import SHIPPED_MODEL
 from inference_core.report.drawing import Drawing
+from inference_core.report.pictures import Pictures
 from Testing.standins.dicom import write_series
 from Testing.standins.dicom_variants import as_slices, load_slices, save
 
@@ -84,6 +85,13 @@ def test_a_contradiction_is_reported_and_withholds_the_call(mean_jaw, report_of)
     result = inference_core.estimate(large, model=replace(model, discriminant=contrary))
     assert result.sex == "indeterminate"
     assert "The measurements contradict it" in report_of(result)[1]
+
+
+def test_the_outline_is_drawn_on_the_bones_edge(head_estimate):
+    """The synthetic jaw's edge is halfway between soft tissue and cortex."""
+    for axes in Pictures(head_estimate).segmentation().axes:
+        columns, rows = axes.collections[0].get_paths()[0].vertices.round().astype(int).T
+        assert 300 < np.median(axes.images[0].get_array()[rows, columns]) < 900
 
 
 def test_a_drawing_shows_the_nearer_surface_at_its_true_size():
