@@ -18,6 +18,7 @@ slicerMacroBuildScriptedModule(
     MandibleSexLib/gui/watcher.py
     MandibleSexLib/janitor.py
     MandibleSexLib/logic.py
+    MandibleSexLib/planning.py
     MandibleSexLib/scene/__init__.py
     MandibleSexLib/scene/case.py
     MandibleSexLib/scene/files.py

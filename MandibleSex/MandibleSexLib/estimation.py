@@ -1,74 +1,31 @@
 """One estimate: from a node to the command's input, and from its output to a case."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import slicer
 
 from inference_core import InputError
 from inference_core.report.presentation import DEMO_NAME, SYNTHETIC
+from MandibleSexLib.planning import Plan, is_ct
 from MandibleSexLib.scene import results, views
 from MandibleSexLib.scene.case import DRAFT, REPORT, Case, Labels
 from MandibleSexLib.scene.files import write_mesh
 from MandibleSexLib.scene.geometry import volume_voxels
 from MandibleSexLib.scene.images import writing_image
-from MandibleSexLib.scene.landmarks import Positions, read_positions, write_positions
+from MandibleSexLib.scene.landmarks import read_positions, write_positions
 from MandibleSexLib.scene.segments import (
     check_shares_correction,
-    choose_mandible,
     labelmap_of,
     reference_volume,
     segment_surface,
     segment_voxels,
 )
 from MandibleSexLib.scene.stamps import Stamp, stamp_input, stamp_segment
-from MandibleSexLib.settings import Settings
 from MandibleSexLib.steps import Steps
 from MandibleSexLib.worker import workspace
 
 SYNTHETIC_ATTRIBUTE = "MandibleSex.Synthetic"
 SCAN_MARGIN_MM = 35.0  # what the report shows around the jaw
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What an estimate starts from."""
-
-    source: slicer.vtkMRMLDisplayableNode | None  # None if it was deleted after an earlier estimate
-    earlier: Case | None
-    settings: Settings
-    segment: tuple[slicer.vtkMRMLSegmentationNode, str] | None  # to be used as it is
-    is_correction: bool  # of the earlier result's segment
-    landmarks: Positions
-
-    @property
-    def segments_a_ct(self) -> bool:
-        return self.segment is None and is_ct(self.source)
-
-
-def is_ct(node: slicer.vtkMRMLNode | None) -> bool:
-    return node is not None and node.GetClassName() == "vtkMRMLScalarVolumeNode"
-
-
-def plan(node: slicer.vtkMRMLDisplayableNode, settings: Settings, afresh: bool = False) -> Plan:
-    """The analyst's corrections carry over unless the input has changed, or `afresh`."""
-    kinds = slicer.vtkMRMLScalarVolumeNode, slicer.vtkMRMLSegmentationNode, slicer.vtkMRMLModelNode
-    if not isinstance(node, kinds) or node.GetScene() is None:
-        raise InputError("The input must be a volume, a segmentation or a model in the scene.")
-    earlier = Case.of(node)
-    source = earlier.input if earlier else node
-    kept = earlier if earlier and not afresh and not earlier.input_has_changed else None
-    segment, is_correction = None, False
-    if isinstance(source, slicer.vtkMRMLSegmentationNode):
-        segment = source, choose_mandible(source, settings.segment)
-        kept = kept if kept and kept.segment_id == segment[1] else None
-        is_correction, settings = kept is not None, replace(settings, segment=segment[1])
-    elif kept and kept.segmentation and kept.has_segment:
-        is_correction = not is_ct(source) or settings.drawing == kept.used_settings.drawing
-        segment = (kept.segmentation, kept.segment_id) if is_correction else None
-    if source is None and segment is None:
-        raise InputError("The input of this result has been deleted. Load it again.")
-    return Plan(source, earlier, settings, segment, is_correction, kept.moved_landmarks if kept else {})
 
 
 def estimating(planned: Plan, download: bool = False) -> Steps[Case]:
@@ -126,7 +83,8 @@ def _writing_inputs(planned: Plan, folder: Path) -> Steps[list[str | Path]]:
         if planned.is_correction and planned.earlier and (draft := planned.earlier.file(DRAFT)):
             (folder / DRAFT).write_bytes(draft)
             arguments += ["--draft", folder / DRAFT]
-        if volume and is_ct(volume):
+        was_a_mask = volume is source and planned.earlier and not planned.earlier.record["segmenter"]
+        if volume and is_ct(volume) and not was_a_mask:
             check_shares_correction(jaw, volume_voxels(volume))
             yield from writing_image(volume_voxels(volume).around(jaw, SCAN_MARGIN_MM), scan)
             arguments += ["--scan", scan]

@@ -9,7 +9,8 @@ import slicer
 from inference_core.progress import Progress, silent
 from inference_core.report.presentation import describe_installation
 from MandibleSexLib import dependencies
-from MandibleSexLib.estimation import SYNTHETIC_ATTRIBUTE, estimating, plan
+from MandibleSexLib.estimation import SYNTHETIC_ATTRIBUTE, estimating
+from MandibleSexLib.planning import plan
 from MandibleSexLib.scene.case import Case
 from MandibleSexLib.scene.files import read_into
 from MandibleSexLib.scene.tables import show_records

@@ -18,7 +18,8 @@ from Testing.standins.slicer_app import Application
 from tools.reference_data import data_folder
 
 sys.path.append(str(Path(__file__).parents[2] / "MandibleSex"))
-from MandibleSexLib.estimation import estimating, plan
+from MandibleSexLib.estimation import estimating
+from MandibleSexLib.planning import plan
 from MandibleSexLib.settings import Settings
 from MandibleSexLib.steps import PAUSE_SECONDS
 

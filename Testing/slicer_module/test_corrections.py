@@ -7,7 +7,7 @@ import vtk
 
 from inference_core import InputError
 from inference_core.formats.meshes import read_mesh
-from MandibleSexLib.estimation import plan
+from MandibleSexLib.planning import plan
 from MandibleSexLib.scene.case import Case, Labels
 from MandibleSexLib.settings import Settings
 

@@ -155,6 +155,17 @@ def test_a_segmentation_of_another_tool(app, logic, data):
     assert app.scene.GetNumberOfNodesByClass("vtkMRMLSegmentationNode") == 1
 
 
+@pytest.mark.parametrize("is_label_map", [0, 1])
+def test_a_mask_loaded_as_a_volume(logic, head_estimate, saved, is_label_map):
+    sitk.WriteImage(head_estimate.mask, saved / "mask.nii.gz")
+    volume = slicer.modules.volumes.logic().AddArchetypeVolume(
+        str(saved / "mask.nii.gz"), "Mask", is_label_map
+    )
+    first = logic.estimate(volume).record
+    assert first["p_female"] == pytest.approx(head_estimate.p_female, abs=0.01)
+    assert logic.estimate(volume).record == first
+
+
 def test_a_segment_that_is_only_a_surface(app, logic, jaw_file, mesh_estimate):
     case = logic.estimate(app.load_segmentation(jaw_file))
     assert case.record["p_female"] == pytest.approx(mesh_estimate.p_female, abs=0.01)

@@ -360,8 +360,11 @@ def test_a_folder_runs_into_a_table(app, open_module, user, jaw_file, mesh_estim
     ui = open_module()
     user.choose(ui.segmenterSelector, "Built-in (quick, no download)")
 
-    stages = user.run(ui, ui.folderButton, saved, out)
+    ui.priorSpinBox.value = 0.9
 
+    stages = user.run(ui, ui.folderButton, saved, out, "Use the defaults")
+
+    assert "prior of female 0.9" in user.questions[-1]
     assert any(text.startswith("2 of 2: ") for text in stages)
     table = app.scene.GetFirstNodeByClass("vtkMRMLTableNode")
     assert [table.GetCellText(row, 1) for row in range(table.GetNumberOfRows())] == ["refused", "estimated"]

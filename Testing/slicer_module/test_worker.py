@@ -7,7 +7,8 @@ import time
 import pytest
 
 from MandibleSexLib import ROOT
-from MandibleSexLib.estimation import estimating, plan
+from MandibleSexLib.estimation import estimating
+from MandibleSexLib.planning import plan
 from MandibleSexLib.settings import Settings
 from MandibleSexLib.worker import FOLDER_PREFIX, WorkerError, workspace
 

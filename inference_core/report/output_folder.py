@@ -34,7 +34,7 @@ class OutputFolder:
     """Earlier results in it are kept, except that a new result replaces its own input's."""
 
     def __init__(self, path: Path, sign_off: SignOff | None = None, given: Iterable[Path] = ()) -> None:
-        """A refusal does not delete the `given` files, which may be an earlier result's, corrected in place."""
+        """A refusal spares the `given` files, which may be an earlier result's, corrected in place."""
         path.mkdir(parents=True, exist_ok=True)
         self.path, self._sign_off = path, sign_off or SignOff()
         self._given = {file.resolve() for file in given}

@@ -74,7 +74,7 @@ def describe_verdict(record: Record) -> Rows:
         "Size": _size_change(record),
         "Method": METHODS[record["method"]],
         **(_discriminant(record) if record["discriminant"] else {}),
-        "Set by the analyst": "; ".join(_changed_settings(record["settings"])),
+        "Set by the analyst": "; ".join(changed_settings(record["settings"])),
         **_edits(record["edits"]),
     }
     return [(label, text) for label, text in rows.items() if text]
@@ -131,7 +131,7 @@ def _discriminant(record: Record) -> dict[str, str]:
     }
 
 
-def _changed_settings(settings: Record) -> list[str]:
+def changed_settings(settings: Record) -> list[str]:
     changes = {
         f"prior of female {settings['prior_female']:g}": settings["prior_female"] != Rules.prior_female,
         f"threshold {settings['threshold']:g}": settings["threshold"] != Rules.threshold,

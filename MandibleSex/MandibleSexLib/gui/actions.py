@@ -2,20 +2,21 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import slicer
 
 from inference_core import InputError
-from inference_core.report.presentation import describe_installation
+from inference_core.report.presentation import changed_settings, describe_installation
 from MandibleSexLib import dependencies
-from MandibleSexLib.estimation import estimating, plan
+from MandibleSexLib.estimation import estimating
 from MandibleSexLib.gui import application, dialogs, preferences
 from MandibleSexLib.gui.first_use import FirstUse
 from MandibleSexLib.gui.panel import Panel
 from MandibleSexLib.gui.result_view import in_slicer_terms
 from MandibleSexLib.gui.runner import Runner
 from MandibleSexLib.logic import estimating_folder, loading_demo
+from MandibleSexLib.planning import plan
 from MandibleSexLib.settings import Settings
 from MandibleSexLib.steps import Steps
 from MandibleSexLib.worker import WorkerError
@@ -26,7 +27,7 @@ MESH_KINDS = {
     "vtp": "VTK XML, with the saliency",
     "vtk": "VTK, with the saliency",
 }
-AFRESH = "Start again"
+AFRESH, DEFAULTS, APPLY = "Start again", "Use the defaults", "Apply to all"
 
 
 class Actions:
@@ -95,7 +96,7 @@ class Actions:
         folder = dialogs.choose_folder("Folder of scans, masks or meshes")
         out = dialogs.choose_folder("Folder for the results")
         settings = yield from self._preparing(needs_segmenter=True)
-        table = yield from estimating_folder(folder, out, replace(settings, exclude=()), download=True)
+        table = yield from estimating_folder(folder, out, _for_a_folder(settings), download=True)
         self._panel.say(f"The results are in the table {table.GetName()}, and in {out}.")
         application.show_table(table)
 
@@ -188,3 +189,12 @@ class Actions:
         elif not isinstance(failure, dialogs.Cancelled):
             self._panel.say(f"{type(failure).__name__}: {failure}", about_saving)
             logging.error("Mandible Sex failed.", exc_info=failure)
+
+
+def _for_a_folder(settings: Settings) -> Settings:
+    """What was found about one case must not pass unseen to many."""
+    settings = replace(settings, exclude=())
+    changes = changed_settings(asdict(settings)) + [f"units {settings.units}"] * bool(settings.units)
+    if changes and dialogs.ask(f"Set under Advanced: {'; '.join(changes)}.", DEFAULTS, APPLY) == DEFAULTS:
+        return Settings(settings.segmenter, settings.weights, settings.whole_head, model=settings.model)
+    return settings

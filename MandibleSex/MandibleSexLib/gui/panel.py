@@ -7,11 +7,11 @@ from typing import Any
 import slicer
 
 from MandibleSexLib import RESOURCES
-from MandibleSexLib.estimation import is_ct
 from MandibleSexLib.gui import application, preferences
 from MandibleSexLib.gui.forms import Field, Form, choice
 from MandibleSexLib.gui.result_view import ResultView
 from MandibleSexLib.gui.watcher import Watcher
+from MandibleSexLib.planning import is_ct
 from MandibleSexLib.scene import views
 from MandibleSexLib.scene.case import Case
 from MandibleSexLib.scene.files import COORDINATE_SYSTEMS
