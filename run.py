@@ -5,6 +5,7 @@ python3 run.py test       the tests; further arguments go to pytest
 python3 run.py lint       ruff, mypy and import-linter
 """
 
+import os
 import subprocess
 import sys
 import venv
@@ -13,6 +14,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 TEST_TORCH = "torch==2.13.0"
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-cache"])
+PYTEST = ["pytest", "--numprocesses=2", "--dist=loadfile"]
+ONE_THREAD_EACH = dict.fromkeys(["OMP_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"], "1")
 
 
 def set_up(name: str, requirements: list[str]) -> Path:
@@ -37,8 +40,10 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] not in (["test"], ["lint"]):
         return subprocess.call([set_up(".venv", ["-e", str(ROOT)]) / "mandiblesex", *arguments])
     programs = set_up(".venv-test", [TEST_TORCH, "-e", f"{ROOT}[dev]"])
-    commands = LINTERS if arguments[0] == "lint" else [["pytest", *arguments[1:]]]
-    return max(abs(subprocess.call([programs / name, *options], cwd=ROOT)) for name, *options in commands)
+    commands = LINTERS if arguments[0] == "lint" else [[*PYTEST, *arguments[1:]]]
+    environment = ONE_THREAD_EACH | os.environ
+    calls = ([programs / name, *options] for name, *options in commands)
+    return max(abs(subprocess.call(call, cwd=ROOT, env=environment)) for call in calls)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,11 @@ class Application:
             logic.SetMRMLScene(self.scene)
             self.logic.SetModuleLogic(name, logic)
         self.scene.AddObserver(self.scene.NodeAboutToBeRemovedEvent, _remove_from_hierarchy)
+        labels = slicer.vtkMRMLColorTableNode()  # the application reads it from a file
+        labels.SetTypeToRandom()
+        labels.SetSingletonTag("FileGenericColors.txt")
+        labels.SetSaveWithScene(False)
+        self.scene.AddNode(labels)
         slicer.mrmlScene = self.scene
         slicer.app = SimpleNamespace(
             layoutManager=lambda: None, testingEnabled=lambda: False, topLevelWidgets=list

@@ -39,6 +39,7 @@ def test_the_demo_says_that_it_is_synthetic_and_saves_every_file(tmp_path, head_
     assert all(map(parse_line, result.stderr.splitlines()))
     files = {file.name for file in Path(record["folder"]).iterdir()}
     assert files == {
+        "draft.npz",
         "result.json",
         "mask.seg.nrrd",
         "surface.vtk",

@@ -91,7 +91,7 @@ def test_the_outline_is_drawn_on_the_bones_edge(head_estimate):
     """The synthetic jaw's edge is halfway between soft tissue and cortex."""
     for axes in Pictures(head_estimate).segmentation().axes:
         columns, rows = axes.collections[0].get_paths()[0].vertices.round().astype(int).T
-        assert 300 < np.median(axes.images[0].get_array()[rows, columns]) < 900
+        assert 300 < np.median(axes.images[0].get_array().data[rows, columns]) < 900
 
 
 def test_a_drawing_shows_the_nearer_surface_at_its_true_size():
