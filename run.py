@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> int:
     programs = set_up(".venv-test", [TEST_TORCH, "-e", f"{ROOT}[dev]"])
     commands = LINTERS if arguments[0] == "lint" else [[*PYTEST, *arguments[1:]]]
     environment = ONE_THREAD_EACH | os.environ
-    calls = ([programs / name, *options] for name, *options in commands)
+    calls = ([str(programs / name), *options] for name, *options in commands)
     return max(abs(subprocess.call(call, cwd=ROOT, env=environment)) for call in calls)
 
 
