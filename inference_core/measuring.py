@@ -72,29 +72,19 @@ def measure_specimen(
     specimen = read_specimen(source, label, series)
     if (review.draft or review.scan is not None) and not isinstance(specimen, Mask):
         raise InputError("A draft and a scan go with a mask, and the input is none.")
-    if isinstance(specimen, Trimesh):
-        progress("Building the surface", 0)
-        remains = remains_from_mesh(specimen, units)
-        osteometry = measure_pieces(remains.pieces, review.excluded, review.landmarks)
-        measured = Measured.from_remains(remains, osteometry, fingerprint(whole_file(source) or specimen))
+    if isinstance(specimen, Scans):
+        shape: Trimesh | _Drawn = _segmented(source, segmenter.run(specimen, True, progress))
     else:
-        drawn = (
-            _segmented(source, segmenter.run(specimen, True, progress))
-            if isinstance(specimen, Scans)
-            else _given(source, specimen.image, review, series)
-        )
-        progress("Building the surface", 0)
-        correction = correct(review.draft, drawn.mask) if review.draft else Correction(drawn.draft.jaw)
-        remains = remains_from_mask(correction.jaw)
-        osteometry = measure_pieces(remains.pieces, review.excluded, review.landmarks)
-        measured = Measured.from_remains(remains, osteometry, drawn.draft.fingerprint)
-        measured = replace(
-            measured,
-            **vars(drawn),
-            warnings=(*drawn.draft.notes, *measured.warnings),
-            segmenter=drawn.draft.segmenter,
-            edits=replace(measured.edits, added_mm3=correction.added_mm3, removed_mm3=correction.removed_mm3),
-        )
+        shape = _given(source, specimen.image, review, series) if isinstance(specimen, Mask) else specimen
+    progress("Building the surface", 0)
+    if isinstance(shape, _Drawn):
+        remains, identity = remains_from_mask(shape.correction.jaw), shape.draft.fingerprint
+    else:
+        remains, identity = remains_from_mesh(shape, units), fingerprint(whole_file(source) or shape)
+    osteometry = measure_pieces(remains.pieces, review.excluded, review.landmarks)
+    measured = Measured.from_remains(remains, osteometry, identity)
+    if isinstance(shape, _Drawn):
+        measured = shape.added_to(measured)
     measured = replace(measured, warnings=(*measured.warnings, *_unused(review, measured)))
     is_doubted = any(KEYS[key][0] in STABLE_MEASUREMENTS for key in review.excluded)
     return measured, None if is_doubted else remains.whole_jaw
@@ -109,24 +99,41 @@ def _unused(review: Review, measured: Measured) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class _Drawn:
-    """The fields of `Measured` that only a jaw of voxels has."""
+    """A jaw of voxels, segmented here or given."""
 
     mask: sitk.Image
     draft: Draft
+    correction: Correction
     scan: sitk.Image | None
     structures: sitk.Image | None = None
+
+    def added_to(self, measured: Measured) -> Measured:
+        added, removed = self.correction.added_mm3, self.correction.removed_mm3
+        return replace(
+            measured,
+            warnings=(*self.draft.notes, *measured.warnings),
+            edits=replace(measured.edits, added_mm3=added, removed_mm3=removed),
+            segmenter=self.draft.segmenter,
+            mask=self.mask,
+            draft=self.draft,
+            structures=self.structures,
+            scan=self.scan,
+        )
 
 
 def _segmented(source: Source, found: "Segmentation") -> _Drawn:
     jaw, identity = crop_to_content(found.mask), fingerprint(whole_file(source) or found.scan)
     draft = Draft(jaw, found.between_slices, found.segmenter, found.notes, identity)
-    return _Drawn(found.mask, draft, _around(jaw, found.scan), found.structures)
+    return _Drawn(found.mask, draft, Correction(draft.jaw), _around(jaw, found.scan), found.structures)
 
 
 def _given(source: Source, mask: sitk.Image, review: Review, series: str | int | None) -> _Drawn:
     jaw = crop_to_content(mask)
-    draft = review.draft or Draft(jaw, None, None, (), fingerprint(whole_file(source) or mask))
-    return _Drawn(mask, draft, None if review.scan is None else _around(jaw, _read_scan(review.scan, series)))
+    scan = None if review.scan is None else _around(jaw, _read_scan(review.scan, series))
+    if review.draft:
+        return _Drawn(mask, review.draft, correct(review.draft, jaw), scan)
+    draft = Draft(jaw, None, None, (), fingerprint(whole_file(source) or mask))
+    return _Drawn(mask, draft, Correction(jaw), scan)
 
 
 def _read_scan(source: Source, series: str | int | None) -> sitk.Image | None:

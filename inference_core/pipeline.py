@@ -61,9 +61,12 @@ def estimate(
         measured = Measured(measurements=values, absent={}, landmarks={}, fingerprint=fingerprint(values))
         whole_jaw = None
     else:
-        placed = read_markups(Path(landmarks)) if isinstance(landmarks, str | Path) else landmarks or {}
+        if isinstance(landmarks, str | Path):
+            placed = read_markups(Path(landmarks))
+        else:
+            placed = check_landmarks((landmarks or {}).items())
         first = read_draft(Path(draft)) if isinstance(draft, str | Path) else draft
-        review = Review(excluded, check_landmarks(placed.items()), first, scan)
+        review = Review(excluded, placed, first, scan)
         measured, whole_jaw = measure_specimen(
             source, Segmenter(segmenter, weights, whole_head), review, units, label, series, progress
         )

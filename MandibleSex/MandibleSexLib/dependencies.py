@@ -28,6 +28,10 @@ def missing_packages() -> list[Requirement]:
     return [needed for needed in requirements() if not _is_installed(needed)]
 
 
+def describe_missing(missing: list[Requirement]) -> str:
+    return f"These packages are missing: {', '.join(map(str, missing))}."
+
+
 def installing(wheels: Path | None) -> Steps[None]:
     """From the folder `wheels` alone, or else from the internet."""
     torch = next((needed for needed in missing_packages() if needed.name == "torch"), None)

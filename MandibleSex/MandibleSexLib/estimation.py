@@ -63,9 +63,7 @@ def estimating(planned: Plan, download: bool = False) -> Steps[Case]:
     results.put_nodes(
         case, surface, {name: (used | dragged_meanwhile).get(name, found[name]) for name in found}
     )
-    case.is_shown = False
-    views.show_only(case)
-    views.paint(case, case.changes())
+    views.show_new_result(case)
     return case
 
 
@@ -85,8 +83,9 @@ def _writing_inputs(planned: Plan, folder: Path) -> Steps[list[str | Path]]:
             arguments += ["--draft", folder / DRAFT]
         was_a_mask = volume is source and planned.earlier and not planned.earlier.record["segmenter"]
         if volume and is_ct(volume) and not was_a_mask:
-            check_shares_correction(jaw, volume_voxels(volume))
-            yield from writing_image(volume_voxels(volume).around(jaw, SCAN_MARGIN_MM), scan)
+            ct = volume_voxels(volume)
+            check_shares_correction(jaw, ct)
+            yield from writing_image(ct.around(jaw, SCAN_MARGIN_MM), scan)
             arguments += ["--scan", scan]
     elif isinstance(source, slicer.vtkMRMLModelNode):
         write_mesh(source.GetPolyData(), source, mesh)

@@ -31,8 +31,8 @@ class MandibleSexLogic:
 
     def check_installation(self) -> list[str]:
         """In sentences."""
-        if missing := self.missing_packages():
-            return [f"These packages are missing: {', '.join(missing)}."]
+        if missing := dependencies.missing_packages():
+            return [dependencies.describe_missing(missing)]
         return describe_installation(finish(dependencies.checking()))
 
     def estimate(
@@ -72,8 +72,8 @@ class MandibleSexLogic:
         return finish(loading_demo())
 
     def _require_packages(self) -> None:
-        if missing := self.missing_packages():
-            raise WorkerError(f"These packages are missing: {', '.join(missing)}. Call install() first.")
+        if missing := dependencies.missing_packages():
+            raise WorkerError(f"{dependencies.describe_missing(missing)} Call install() first.")
 
 
 def estimating_folder(

@@ -14,6 +14,7 @@ from inference_core.anatomy.phantom import mean_jaw_in_head
 from Testing.benchmarks.segmentation.whole_body import write_body
 from Testing.benchmarks.tables import table
 from Testing.standins.dicom_variants import RESCANNED, load_slices
+from Testing.standins.launcher import write_launcher
 from Testing.standins.slicer_app import Application
 from tools.reference_data import data_folder
 
@@ -78,8 +79,7 @@ def main():
     vtk.vtkObject.GlobalWarningDisplayOff()
     with tempfile.TemporaryDirectory() as name:
         folder, rows = Path(name), []
-        (folder / "PythonSlicer").write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
-        (folder / "PythonSlicer").chmod(0o755)
+        write_launcher(folder)
         os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
         app = Application(folder / "cache")
         for title, path, node in inputs(app, folder):

@@ -1,9 +1,11 @@
 import ctypes.util
 import os
-import sys
 import tempfile
+from functools import partial
 
 import pytest
+
+from Testing.standins.launcher import write_launcher
 
 os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")
 
@@ -32,18 +34,10 @@ def saved(tmp_path):
 
 @pytest.fixture
 def launcher(tmp_path, monkeypatch):
-    """Like Slicer's, it stays the interpreter's parent. Call it to replace what runs a module."""
-
-    def write(module_command=f'"{sys.executable}" "$@"'):
-        script = (
-            f'#!/bin/sh\nif [ "$1" = -m ]; then {module_command}; else "{sys.executable}" "$@"; fi\nexit $?\n'
-        )
-        (tmp_path / "PythonSlicer").write_text(script)
-        (tmp_path / "PythonSlicer").chmod(0o755)
-
+    """Call it with a shell command to replace what runs a module."""
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    write()
-    return write
+    write_launcher(tmp_path)
+    return partial(write_launcher, tmp_path)
 
 
 @pytest.fixture

@@ -75,21 +75,16 @@ class _Signal:
 class _Class(type):
     def __getattr__(cls, name):
         member = getattr(cls.real, name)
-        if name in ("getOpenFileName", "getSaveFileName"):  # PySide adds the filter
+        if name == "getOpenFileName":  # PySide adds the filter
             return lambda *arguments: _method(member)(*arguments)[0]
-        return (
-            _method(member)
-            if inspect.isroutine(member) or hasattr(member, "mock_calls")
-            else _to_python(member)
-        )
+        return _method(member) if inspect.isroutine(member) else _to_python(member)
 
 
 class Wrapped(metaclass=_Class):
     real = object
 
     def __init__(self, *arguments, **keywords):
-        self.__dict__["target"] = _method(self.real)(*arguments, **keywords)
-        self.__dict__["target"] = _to_qt(self.target)
+        self.__dict__["target"] = _to_qt(_method(self.real)(*arguments, **keywords))
 
     def _property(self, name):
         if isinstance(self.target, QtCore.QObject) and name != "singleShot":  # a static method hides that one

@@ -9,7 +9,7 @@ import SimpleITK as sitk
 from inference_core.anatomy.preparation import MAX_MASK_SPAN_MM, solid_pieces
 from inference_core.errors import InputError
 from inference_core.formats.drafts import Draft
-from inference_core.formats.grids import bounds, crop_to_content, index_to_physical
+from inference_core.formats.grids import bounds, crop_to_content, for_interpolation, index_to_physical
 
 MIN_OVERLAP = 0.5  # of the smaller of the two
 ANOTHER_JAW = "The mask is no correction of the mandible first drawn: it is another bone, or has been moved."
@@ -40,7 +40,7 @@ def correct(draft: Draft, mask: sitk.Image) -> Correction:
 
     fine = _grown_over(draft.between_slices, mask)
     is_changed = _onto(sitk.BinaryDilate(after != before, [1] * 3, sitk.sitkBox), fine)
-    by_hand = sitk.Resample(sitk.ConstantPad(mask, [1] * 3, [1] * 3), fine, outputPixelType=sitk.sitkFloat32)
+    by_hand = sitk.Resample(for_interpolation(mask, 1), fine)
     return Correction(sitk.MaskNegated(fine, is_changed) | ((by_hand > 0.5) & is_changed), added, removed)
 
 

@@ -10,7 +10,7 @@ from trimesh import Trimesh, graph, smoothing
 
 from inference_core.arrays import Flags, Floats, Integers
 from inference_core.errors import InputError
-from inference_core.formats.grids import bounds, crop_to_content, index_to_physical, resample_box
+from inference_core.formats.grids import bounds, for_interpolation, index_to_physical, resample_box
 
 WRAP_VOXEL_MM = 1.0
 WRAP_RADIUS_MM = 1.6  # bridges foramina, cracks and seams up to twice this width
@@ -42,7 +42,7 @@ def extreme(points: Floats, direction: ArrayLike) -> Floats:
 
 def mask_to_mesh(mask: sitk.Image) -> Trimesh:
     """The boundary of a non-empty 0/1 mask in physical space, without the steps of its slices."""
-    cropped = sitk.Cast(sitk.ConstantPad(crop_to_content(mask), [3] * 3, [3] * 3), sitk.sitkFloat32)
+    cropped = for_interpolation(mask, 3)
     spacing = np.array(mask.GetSpacing())
     # The mask's own axes, so that the blur follows its slices; QR squares up a sheared grid.
     axes = np.linalg.qr(np.reshape(mask.GetDirection(), (3, 3)))[0]

@@ -128,7 +128,7 @@ def estimate(
             landmarks=landmarks,
             draft=draft,
             scan=scan,
-            series=series if scan else None,
+            series=series,
         )
         sign_off, given = SignOff(case, analyst, confirmed), filter(None, [landmarks, draft, scan])
         run = Run(job, as_json, OutputFolder(out, sign_off, given) if out else None)

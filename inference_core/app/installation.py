@@ -27,8 +27,10 @@ def check_installation() -> dict[str, Any]:
     try:
         for module in _MODULES:
             import_module(module)
+        from inference_core.device import device_name
+
         _load_weights()
-        found["device"] = import_module("inference_core.device").device_name()
+        found["device"] = device_name()
     except Exception as error:  # a broken library can raise anything
         found["problems"].append(f"{type(error).__name__}: {error}")
     return found

@@ -53,6 +53,13 @@ def crop_to_content(mask: sitk.Image) -> sitk.Image:
     return cropped
 
 
+def for_interpolation(mask: sitk.Image, margin: int) -> sitk.Image:
+    """Cropped, with `margin` empty voxels around it. Whole numbers would be interpolated down to 0."""
+    padded = sitk.ConstantPad(crop_to_content(mask), [margin] * 3, [margin] * 3)
+    shares: sitk.Image = sitk.Cast(padded, sitk.sitkFloat32)
+    return shares
+
+
 def resample_box(
     image: sitk.Image, box: Floats, spacing: ArrayLike, outside: float, axes: Floats | None = None
 ) -> sitk.Image:

@@ -6,11 +6,10 @@ from scipy.spatial.transform import Rotation
 from trimesh import Trimesh
 
 from inference_core.arrays import Floats, Integers
-from inference_core.report.presentation import SALIENCY_COLOURS
+from inference_core.report.presentation import BONE
 
 VIEWS = {"Right": (90, 0), "Front": (0, 12), "Left": (-90, 0), "From below": (0, -90)}  # turn, tilt
 PIXEL_MM = 0.3
-BONE = SALIENCY_COLOURS[0]
 
 
 class Drawing:

@@ -12,9 +12,9 @@ from trimesh import transform_points
 
 from inference_core.anatomy.template import ALONG_RAMUS
 from inference_core.arrays import Floats
-from inference_core.formats.grids import AIR_HU, box_around, crop_to_content, resample_box
-from inference_core.report.drawing import BONE, VIEWS, Drawing
-from inference_core.report.presentation import SALIENCY_COLOURS, SEX_COLOURS, describe_verdict
+from inference_core.formats.grids import AIR_HU, box_around, for_interpolation, resample_box
+from inference_core.report.drawing import VIEWS, Drawing
+from inference_core.report.presentation import BONE, SALIENCY_COLOURS, SEX_COLOURS, describe_verdict
 from inference_core.results import Estimate
 
 SLICE_HALF_SIZE_MM = (80.0, 66.0)
@@ -56,8 +56,7 @@ class Pictures:
         surface, to_frame = self._estimate.surface, self._estimate.to_anatomical_frame
         if scan is None or mask is None or surface is None or to_frame is None:
             return None
-        # As whole numbers it would be interpolated down to 0, which draws the outline inside the bone.
-        mask = sitk.Cast(sitk.ConstantPad(crop_to_content(mask), [1] * 3, [1] * 3), sitk.sitkFloat32)
+        mask = for_interpolation(mask, 1)
         figure, planes = Figure(figsize=(9, 2.6), layout="compressed"), _planes(surface.vertices, to_frame)
         for axes, (title, (across, up, place)) in zip(figure.subplots(1, 3), planes.items(), strict=True):
             grid_axes = np.column_stack([across, up, np.cross(across, up)])

@@ -17,6 +17,7 @@ SALIENCY_COLOURS = (
     (0.82, 0.16, 0.14),
     (0.50, 0.02, 0.30),
 )
+BONE = SALIENCY_COLOURS[0]
 SEX_COLOURS = {"male": "#1f6aa5", "female": "#c4560c"}
 METHODS = {"pointnet": "PointNet++ on the whole jaw", "osteometric": "Discriminant on the measurements"}
 DEMO_NAME = "synthetic head CT"

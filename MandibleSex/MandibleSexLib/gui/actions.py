@@ -17,16 +17,11 @@ from MandibleSexLib.gui.result_view import in_slicer_terms
 from MandibleSexLib.gui.runner import Runner
 from MandibleSexLib.logic import estimating_folder, loading_demo
 from MandibleSexLib.planning import plan
+from MandibleSexLib.scene.files import MESH_KINDS
 from MandibleSexLib.settings import Settings
 from MandibleSexLib.steps import Steps
 from MandibleSexLib.worker import WorkerError
 
-MESH_KINDS = {
-    "stl": "STL",
-    "ply": "PLY",
-    "vtp": "VTK XML, with the saliency",
-    "vtk": "VTK, with the saliency",
-}
 AFRESH, DEFAULTS, APPLY = "Start again", "Use the defaults", "Apply to all"
 
 
@@ -108,7 +103,7 @@ class Actions:
 
     def _checking(self) -> Steps[None]:
         if missing := dependencies.missing_packages():
-            self._panel.say(f"These packages are missing: {', '.join(map(str, missing))}.")
+            self._panel.say(dependencies.describe_missing(missing))
             yield from self._first_use.installing()
         self._panel.say("\n".join(describe_installation((yield from self._first_use.checking()))))
 

@@ -9,7 +9,13 @@ import vtk
 from inference_core import InputError
 from MandibleSexLib.scene.geometry import transform_to_world
 
-MESH_SUFFIXES = (".stl", ".ply", ".vtp", ".vtk")
+MESH_KINDS = {
+    "stl": "STL",
+    "ply": "PLY",
+    "vtp": "VTK XML, with the saliency",
+    "vtk": "VTK, with the saliency",
+}
+MESH_SUFFIXES = tuple(f".{suffix}" for suffix in MESH_KINDS)
 COORDINATE_SYSTEMS = ("LPS", "RAS")
 
 

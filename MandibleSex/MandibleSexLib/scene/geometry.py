@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from inference_core import InputError
+from inference_core.arrays import Floats
 
-Floats = NDArray[np.float64]
 FLIP_LPS_RAS = np.array([-1.0, -1.0, 1.0])
 
 

@@ -11,8 +11,9 @@ import vtk
 from numpy.typing import NDArray
 from vtk.util.numpy_support import numpy_to_vtk
 
+from inference_core.arrays import Floats
 from inference_core.formats.conventions import PADDING_HU, POSITIONS_FIELD, check_voxel_count
-from MandibleSexLib.scene.geometry import FLIP_LPS_RAS, Floats, Voxels, array_of, transform_to_world
+from MandibleSexLib.scene.geometry import FLIP_LPS_RAS, Voxels, array_of, transform_to_world
 from MandibleSexLib.steps import Steps
 
 STAGE = "Copying the input"

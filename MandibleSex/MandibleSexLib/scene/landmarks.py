@@ -7,16 +7,19 @@ from pathlib import Path
 
 import slicer
 
+from inference_core.formats.landmarks import read_markups
+from MandibleSexLib.scene.geometry import FLIP_LPS_RAS
+
 Positions = dict[str, list[float]]
 MOVED_MM = 0.05
 
 
 def read_positions(path: Path) -> Positions:
-    points = json.loads(path.read_bytes())["markups"][0]["controlPoints"]
-    return {point["label"]: [-x, -y, z] for point in points for x, y, z in [point["position"]]}
+    return {name: (position * FLIP_LPS_RAS).tolist() for name, position in read_markups(path).items()}
 
 
 def write_positions(positions: Positions, path: Path) -> None:
+    """Unlike `write_markups`, it does not round them."""
     points = [{"label": name, "position": position} for name, position in positions.items()]
     path.write_text(json.dumps({"markups": [{"coordinateSystem": "RAS", "controlPoints": points}]}))
 

@@ -6,12 +6,11 @@ import slicer
 import vtk
 
 from inference_core.osteometry import LINES
-from inference_core.report.presentation import SALIENCY_COLOURS, SEX_COLOURS
+from inference_core.report.presentation import BONE, SALIENCY_COLOURS, SEX_COLOURS
 from MandibleSexLib.scene.case import Case
 from MandibleSexLib.scene.landmarks import place, positions_in
 from MandibleSexLib.scene.tables import OUT_OF_DATE, show_record
 
-BONE = SALIENCY_COLOURS[0]
 MALE, FEMALE = (
     tuple(byte / 255 for byte in bytes.fromhex(SEX_COLOURS[sex][1:])) for sex in ("male", "female")
 )
@@ -22,6 +21,13 @@ MAPS = {
     "signed": ("SignedSaliency", "+ Female\n- Male", (MALE, BONE, FEMALE), -1.0),
 }
 _MAP_ATTRIBUTE = "MandibleSex.Colours"
+
+
+def show_new_result(case: Case) -> None:
+    case.is_shown = True
+    _swap_input(case)
+    show_only(case)
+    paint(case, case.changes())
 
 
 def show_only(shown: Case | None) -> None:
