@@ -31,6 +31,7 @@ slicerMacroBuildScriptedModule(
     inference_core/anatomy/__init__.py
     inference_core/anatomy/completeness.py
     inference_core/anatomy/corrections.py
+    inference_core/anatomy/correspondence.py
     inference_core/anatomy/fragments.py
     inference_core/anatomy/jaw.py
     inference_core/anatomy/landmarks.py
@@ -50,11 +51,17 @@ slicerMacroBuildScriptedModule(
     inference_core/app/installation.py
     inference_core/app/options.py
     inference_core/app/runs.py
+    inference_core/app/study_commands.py
     inference_core/app/terminal.py
     inference_core/arrays.py
     inference_core/device.py
     inference_core/errors.py
     inference_core/formats/__init__.py
+    inference_core/formats/cohorts/__init__.py
+    inference_core/formats/cohorts/entry.py
+    inference_core/formats/cohorts/files.py
+    inference_core/formats/cohorts/reading.py
+    inference_core/formats/cohorts/table.py
     inference_core/formats/conventions.py
     inference_core/formats/dicom/__init__.py
     inference_core/formats/dicom/files.py
@@ -72,6 +79,7 @@ slicerMacroBuildScriptedModule(
     inference_core/formats/scans.py
     inference_core/formats/specimens.py
     inference_core/formats/stacks.py
+    inference_core/formats/tables.py
     inference_core/formats/typed_values.py
     inference_core/leftovers.py
     inference_core/measuring.py
@@ -82,10 +90,16 @@ slicerMacroBuildScriptedModule(
     inference_core/methods/osteometric/__init__.py
     inference_core/methods/osteometric/discriminant.py
     inference_core/methods/pointnet/__init__.py
+    inference_core/methods/pointnet/autoencoder.py
     inference_core/methods/pointnet/classifier.py
     inference_core/methods/pointnet/encoder.py
+    inference_core/methods/pointnet/layers.py
+    inference_core/methods/pointnet/learning.py
     inference_core/methods/pointnet/reading.py
     inference_core/methods/pointnet/saliency.py
+    inference_core/methods/pointnet/sampling.py
+    inference_core/methods/pointnet/set_abstraction.py
+    inference_core/methods/pointnet/supervised.py
     inference_core/methods/verdict.py
     inference_core/osteometry.py
     inference_core/pipeline.py
@@ -93,11 +107,16 @@ slicerMacroBuildScriptedModule(
     inference_core/report/__init__.py
     inference_core/report/case_report.py
     inference_core/report/drawing.py
+    inference_core/report/exploration_report.py
+    inference_core/report/jaw_views.py
     inference_core/report/output_folder.py
+    inference_core/report/pages.py
     inference_core/report/pictures.py
     inference_core/report/presentation.py
     inference_core/report/rows.py
     inference_core/report/sign_off.py
+    inference_core/report/study_plots.py
+    inference_core/report/study_report.py
     inference_core/results.py
     inference_core/segmentation/__init__.py
     inference_core/segmentation/auto3dseg.py
@@ -113,7 +132,21 @@ slicerMacroBuildScriptedModule(
     inference_core/segmentation/runner.py
     inference_core/segmentation/segmenter.py
     inference_core/study/__init__.py
+    inference_core/study/choices.py
+    inference_core/study/collection.py
+    inference_core/study/confounding.py
+    inference_core/study/duplicates.py
+    inference_core/study/evaluation.py
+    inference_core/study/exploration.py
+    inference_core/study/findings.py
     inference_core/study/metrics.py
+    inference_core/study/predictions.py
+    inference_core/study/recipes.py
+    inference_core/study/reference_sample.py
+    inference_core/study/specimens.py
+    inference_core/study/splits.py
+    inference_core/study/study_folder.py
+    inference_core/study/training.py
   RESOURCES
     inference_core/pretrained/README.md
     inference_core/pretrained/locator.safetensors
@@ -122,6 +155,10 @@ slicerMacroBuildScriptedModule(
     inference_core/pretrained/refiner.safetensors
     inference_core/pretrained/template.safetensors
     inference_core/report/case_report.html
+    inference_core/report/exploration_report.html
+    inference_core/report/page.html
+    inference_core/report/study_report.html
+    inference_core/report/tables.html
     Resources/Icons/MandibleSex.png
     Resources/UI/MandibleSex.ui
     pyproject.toml

@@ -12,31 +12,46 @@ if TYPE_CHECKING:
     from inference_core.report.case_report import write_report
     from inference_core.results import Estimate, Measured
     from inference_core.segmentation.auto3dseg_store import download_auto3dseg
+    from inference_core.study.collection import Cohort
+    from inference_core.study.evaluation import evaluate
+    from inference_core.study.exploration import explore
+    from inference_core.study.findings import Study
+    from inference_core.study.training import train
 
 __version__ = "0.1.0"
 __all__ = [
     "CheckWarning",
+    "Cohort",
     "Estimate",
     "InputError",
     "Measured",
+    "Study",
     "download_auto3dseg",
     "estimate",
+    "evaluate",
+    "explore",
     "find_specimens",
     "load_model",
     "measure",
     "segment",
+    "train",
     "write_report",
 ]
 
 _HOMES = {
+    "Cohort": "study.collection",
     "Estimate": "results",
     "Measured": "results",
+    "Study": "study.findings",
     "download_auto3dseg": "segmentation.auto3dseg_store",
     "estimate": "pipeline",
+    "evaluate": "study.evaluation",
+    "explore": "study.exploration",
     "find_specimens": "formats.specimens",
     "load_model": "methods.model",
     "measure": "pipeline",
     "segment": "pipeline",
+    "train": "study.training",
     "write_report": "report.case_report",
 }
 

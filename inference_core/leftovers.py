@@ -1,9 +1,19 @@
-"""Working folders that a killed process could not remove."""
+"""What a killed process could leave behind: working folders, and half a file."""
 
+import os
 import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        unfinished.write_bytes(content)
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
 
 
 def remove_abandoned(parent: Path, prefix: str, idle_seconds: float) -> None:

@@ -1,14 +1,26 @@
 """Progress reports, and the line that carries them from the command to Slicer."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
+_Item = TypeVar("_Item")
 Progress = Callable[[str, float], None]
 """Called with the stage's name and the share of that stage that is done, from 0 to 1."""
 
 
 def silent(stage: str, done: float) -> None:
     """Report nothing."""
+
+
+def steps(items: Sequence[_Item], stage: str, progress: Progress) -> Iterator[_Item]:
+    for done, item in enumerate(items):
+        progress(stage, done / len(items))
+        yield item
+
+
+def within(part: str, progress: Progress) -> Progress:
+    return lambda stage, done: progress(f"{part}: {stage}", done)
 
 
 def format_line(stage: str, done: float) -> str:

@@ -82,6 +82,7 @@ class Estimate(Measured):
     p_female: float
     interval: tuple[float, float]  # 95%, for the reference sample's small size
     likelihood_ratio: float  # of female to male
+    likelihood_ratio_cap: int
     typicality: dict[str, float]
     size_change: SizeChange | None
     discriminant: DiscriminantResult | None
@@ -102,6 +103,7 @@ class Estimate(Measured):
             p_female=verdict.p_female,
             interval=verdict.interval,
             likelihood_ratio=verdict.likelihood_ratio,
+            likelihood_ratio_cap=found.likelihood_ratio_cap,
             typicality=verdict.typicality,
             size_change=found.size_change,
             discriminant=found.discriminant,
@@ -122,7 +124,7 @@ class Estimate(Measured):
         own = {
             "method": self.method,
             **_verdict_record(self),
-            "likelihood_ratio_cap": int(self.fitted_model.classifier.counts.sum()),
+            "likelihood_ratio_cap": self.likelihood_ratio_cap,
             "size_change": self.size_change and asdict(self.size_change),
             "discriminant": self.discriminant and _discriminant_record(self.discriminant),
             "saliency_by_region": shares and {region: round(share, 3) for region, share in shares.items()},

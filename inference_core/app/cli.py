@@ -2,8 +2,6 @@
 
 import json
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -12,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import inference_core
-from inference_core import InputError
+from inference_core.app import study_commands
 from inference_core.app.options import (
     INPUTS_HELP,
     AsJson,
@@ -25,18 +23,18 @@ from inference_core.app.options import (
     Units,
     Weights,
     WholeHead,
+    choose_segmenter,
+    split_pairs,
 )
-from inference_core.app.terminal import show_progress
+from inference_core.app.terminal import REFUSED, WRONG_USAGE, exit_on_error, show_progress
 from inference_core.methods.verdict import Rules
 from inference_core.osteometry import excluded_keys
 from inference_core.report.presentation import DEMO_NAME, SYNTHETIC, describe_installation
 from inference_core.report.sign_off import SignOff
-from inference_core.segmentation import auto3dseg_store
 
 if TYPE_CHECKING:
     from inference_core.measuring import SegmenterName
 
-REFUSED, WRONG_USAGE = 1, 2
 TYPED_NAME = "typed values"
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -117,8 +115,8 @@ def estimate(
     from inference_core.app.runs import Run
     from inference_core.report.output_folder import OutputFolder
 
-    with _exit_on_error(WRONG_USAGE):
-        typed = _split_values(value or [])
+    with exit_on_error(WRONG_USAGE):
+        typed = split_pairs(value or [], "--value as NAME=NUMBER")
         job = partial(
             inference_core.estimate,
             **asdict(Rules(prior_female, threshold, own_population)),
@@ -155,7 +153,7 @@ def measure(
     from inference_core.app.runs import Run
     from inference_core.report.output_folder import OutputFolder
 
-    with _exit_on_error(WRONG_USAGE):
+    with exit_on_error(WRONG_USAGE):
         job = partial(
             inference_core.measure, **_reading_options(segmenter, weights, download, units, label, exclude)
         )
@@ -181,10 +179,10 @@ def segment(
         raise typer.BadParameter(f"must end in one of {', '.join(MASK_SUFFIXES)}", param_hint="--out")
     if out.exists() and ct.exists() and out.samefile(ct):
         raise typer.BadParameter("would overwrite the CT", param_hint="--out")
-    with _exit_on_error(WRONG_USAGE):
+    with exit_on_error(WRONG_USAGE):
         out.parent.mkdir(parents=True, exist_ok=True)
-        name = _choose_segmenter(segmenter, weights, download, whole_head)
-    with _exit_on_error(REFUSED), warnings.catch_warnings(record=True) as notes, show_progress() as progress:
+        name = choose_segmenter(segmenter, weights, download, whole_head)
+    with exit_on_error(REFUSED), warnings.catch_warnings(record=True) as notes, show_progress() as progress:
         mask = inference_core.segment(
             ct, segmenter=name, weights=weights, whole_head=whole_head, series=series, progress=progress
         )
@@ -193,6 +191,10 @@ def segment(
         if note.category is inference_core.CheckWarning:
             typer.echo(f"Warning: {note.message}", err=True)
     typer.echo(f"Saved {out}")
+
+
+for command in (study_commands.train, study_commands.evaluate, study_commands.explore):
+    app.command()(command)
 
 
 @app.command()
@@ -209,7 +211,7 @@ def demo(
     from inference_core.formats.images import write_image
     from inference_core.report.output_folder import OutputFolder
 
-    with _exit_on_error(WRONG_USAGE):
+    with exit_on_error(WRONG_USAGE):
         output, scan = OutputFolder(out, SignOff(DEMO_NAME)) if out else None, synthetic_head()
         run = Run(inference_core.estimate, as_json, output, extra_warnings=(SYNTHETIC,))
         if out:
@@ -228,13 +230,6 @@ def check(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON l
     raise typer.Exit(REFUSED if found["problems"] else 0)
 
 
-def _split_values(pairs: list[str]) -> dict[str, str]:
-    typed = {name.strip(): number for name, _, number in (pair.partition("=") for pair in pairs)}
-    if len(typed) < len(pairs) or not all("=" in pair for pair in pairs):
-        raise InputError("Give each --value as NAME=NUMBER, and each name once.")
-    return typed
-
-
 def _reading_options(
     segmenter: "SegmenterName | None",
     weights: Path | None,
@@ -245,26 +240,5 @@ def _reading_options(
     whole_head: bool = False,
 ) -> dict[str, Any]:
     excluded = excluded_keys(name for names in exclude or [] for name in names.split(","))
-    chosen = _choose_segmenter(segmenter, weights, download, whole_head)
+    chosen = choose_segmenter(segmenter, weights, download, whole_head)
     return {"segmenter": chosen, "weights": weights, "units": units, "label": label, "exclude": excluded}
-
-
-def _choose_segmenter(
-    name: "SegmenterName | None", weights: Path | None, download: bool, whole_head: bool = False
-) -> "SegmenterName":
-    needs_auto3dseg = bool(weights) or download or whole_head
-    if name == "builtin" and needs_auto3dseg:
-        raise InputError("--weights, --download and --whole-head are for --segmenter auto3dseg.")
-    if download and not weights:
-        with show_progress() as progress:
-            auto3dseg_store.download_auto3dseg(progress)
-    return name or ("auto3dseg" if needs_auto3dseg else "builtin")
-
-
-@contextmanager
-def _exit_on_error(code: int) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(code) from error

@@ -1,11 +1,16 @@
 """The options that commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from inference_core.app.terminal import show_progress
+from inference_core.errors import InputError
 from inference_core.segmentation import auto3dseg_store
+
+if TYPE_CHECKING:
+    from inference_core.measuring import SegmenterName
 
 INPUTS_HELP = "DICOM folders or zips, NRRD or NIfTI CTs or masks, or meshes."
 
@@ -38,3 +43,22 @@ Exclude = Annotated[
     list[str] | None,
     typer.Option(help="A measurement or part not to trust, such as CDL or condyle_left. May be repeated."),
 ]
+
+
+def choose_segmenter(
+    name: "SegmenterName | None", weights: Path | None, download: bool, whole_head: bool = False
+) -> "SegmenterName":
+    needs_auto3dseg = bool(weights) or download or whole_head
+    if name == "builtin" and needs_auto3dseg:
+        raise InputError("--weights, --download and --whole-head are for --segmenter auto3dseg.")
+    if download and not weights:
+        with show_progress() as progress:
+            auto3dseg_store.download_auto3dseg(progress)
+    return name or ("auto3dseg" if needs_auto3dseg else "builtin")
+
+
+def split_pairs(pairs: list[str], form: str) -> dict[str, str]:
+    typed = {name.strip(): text for name, _, text in (pair.partition("=") for pair in pairs)}
+    if len(typed) < len(pairs) or not all("=" in pair for pair in pairs):
+        raise InputError(f"Give each {form}, and each name once.")
+    return typed

@@ -6,13 +6,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import typer
 from rich import progress as bars
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from inference_core.errors import InputError
 from inference_core.progress import Progress, format_line
-from inference_core.report.presentation import describe
+from inference_core.report.presentation import Rows, describe
+
+REFUSED, WRONG_USAGE = 1, 2
 
 
 @contextmanager
@@ -37,8 +41,21 @@ def show_record(record: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
         print(json.dumps(record), flush=True)
         return
-    table = Table(Column(no_wrap=True, style="bold"), Column(overflow="fold"), box=None, show_header=False)
     saved = [("Saved in", record["folder"])] if "folder" in record else []
-    for label, text in [("Input", record["input"]), *describe(record), *saved]:
+    show_rows([("Input", record["input"]), *describe(record), *saved])
+
+
+def show_rows(rows: Rows) -> None:
+    table = Table(Column(no_wrap=True, style="bold"), Column(overflow="fold"), box=None, show_header=False)
+    for label, text in rows:
         table.add_row(label, Text(text))
     Console().print(table, "")
+
+
+@contextmanager
+def exit_on_error(code: int) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(code) from error

@@ -20,7 +20,7 @@ def inputs_in(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
     files, with_dicom = [], set()
-    for file in _files(folder):
+    for file in visible_files(folder):
         subfolder = folder.joinpath(*file.parent.relative_to(folder).parts[:1])
         if file.name.lower().endswith(SPECIMEN_SUFFIXES):
             files.append(file)
@@ -31,7 +31,7 @@ def inputs_in(folder: Path) -> list[Path]:
     return sorted([*files, *([folder] if folder in with_dicom else with_dicom)])
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def visible_files(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
 

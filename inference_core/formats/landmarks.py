@@ -48,10 +48,16 @@ def check_landmarks(points: Iterable[tuple[str, ArrayLike]]) -> dict[str, Floats
     return landmarks
 
 
-def write_markups(landmarks: Mapping[str, Floats], path: Path) -> None:
+def write_markups(landmarks: Mapping[str, Floats], path: Path, names: Iterable[str] | None = None) -> None:
+    """SlicerMorph needs a description, and the same `names` in every file: those not found are undefined."""
     points = [
-        {"label": name, "position": position.round(2).tolist(), "positionStatus": "defined"}
-        for name, position in landmarks.items()
+        {
+            "label": name,
+            "description": "",
+            "position": landmarks.get(name, np.zeros(3)).round(2).tolist(),
+            "positionStatus": "defined" if name in landmarks else "undefined",
+        }
+        for name in names or landmarks
     ]
     markup = {"type": "Fiducial", "coordinateSystem": "LPS", "coordinateUnits": "mm", "controlPoints": points}
     path.write_text(json.dumps({"@schema": _SCHEMA, "markups": [markup]}, indent=2), encoding="utf-8")

@@ -1,5 +1,6 @@
 """Any input as scans, a mask or a mesh."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from trimesh import Trimesh
 
 from inference_core.errors import InputError
 from inference_core.formats.dicom.files import on_disk
+from inference_core.formats.fingerprints import fingerprint
+from inference_core.formats.folders import SPECIMEN_SUFFIXES, visible_files
 from inference_core.formats.images import IMAGE_READERS, MASK_SUFFIXES, is_scan, read_image, select_label
 from inference_core.formats.meshes import MESH_SUFFIXES, check_mesh, read_mesh
 from inference_core.formats.scans import Scans
@@ -62,6 +65,21 @@ def whole_file(source: Source) -> Path | None:
         return None
     path = Path(source).expanduser()
     return path if path.is_file() and path.name.lower().endswith((*MESH_SUFFIXES, *MASK_SUFFIXES)) else None
+
+
+def content_digest(path: Path) -> str:
+    """SHA-256 of all that the input is read from, whatever its name and place."""
+    with _refusing_unreadable(path):
+        if path.suffix.lower() == ".nhdr" and path.is_file():
+            return fingerprint(read_image(path, ".nhdr")).sha256
+        if path.is_dir():
+            files = list(visible_files(path))
+        else:
+            files = [path]
+            if not path.name.lower().endswith(SPECIMEN_SUFFIXES) and on_disk(path, path.parent).is_dicom():
+                files += filter(Path.is_file, path.parent.iterdir())
+        digests = sorted(fingerprint(file).sha256 for file in files)
+    return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
 def read_specimen(

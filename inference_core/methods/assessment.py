@@ -31,10 +31,45 @@ class DiscriminantResult:
 class Assessment:
     method: str
     decision: Decision
+    likelihood_ratio_cap: int
     size_change: SizeChange | None
     discriminant: DiscriminantResult | None
     saliency: Saliency | None
     notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Judges:
+    """PointNet++ judges only a whole jaw. The discriminant checks it, or else judges alone."""
+
+    main: reading.Reading | discriminant.Reading
+    check: discriminant.Reading | None
+    refusal: str | None = None  # where the lean is too weak to be given
+
+    @property
+    def method(self) -> str:
+        return reading.METHOD if isinstance(self.main, reading.Reading) else discriminant.METHOD
+
+    def decide(self, scale: float = 1.0) -> Decision:
+        return Decision(self.main.judge(scale), self.check.judge(scale) if self.check else None)
+
+
+def choose_judges(
+    model: Model,
+    shape: reading.Reading | None,
+    values: Mapping[str, float],
+    rules: Rules,
+    damaged: Sequence[str] = (),
+) -> Judges:
+    """Raises where there is not even a lean."""
+    check_size(values)
+    measured = model.discriminant.read(values, rules) if model.discriminant else None
+    if shape:
+        return Judges(shape, measured)
+    if measured is None:
+        raise InputError(" ".join([*_damage(damaged), _why_no_reading(model)]))
+    doubt = _why_near_chance(measured)
+    return Judges(measured, None, doubt and " ".join([*_damage(damaged), doubt]))
 
 
 def assess(
@@ -44,58 +79,61 @@ def assess(
     rules: Rules,
     damaged: Sequence[str] = (),
 ) -> Assessment:
-    """PointNet++ judges only a whole jaw. The discriminant checks it, or else judges alone."""
-    _check_size(values)
-    measured = model.discriminant.read(values, rules) if model.discriminant else None
-    result = _result_of(measured) if measured else None
-    shape = whole_jaw and reading.read_jaw(model.encoder, model.classifier, whole_jaw, rules)
-    main = shape or measured
-    damage = [f"Missing, damaged or badly segmented: {', '.join(map(in_words, damaged))}."] if damaged else []
-    if main is None or (result and not shape and _is_near_chance(result)):
-        raise InputError(" ".join([*damage, _why_no_estimate(model, result)]))
-
-    def decide(scale: float) -> Decision:
-        return Decision(main.judge(scale), measured.judge(scale) if shape and measured else None)
-
-    decision = decide(1.0)
+    shape = None
+    if whole_jaw and model.encoder and model.classifier:
+        shape = reading.read_jaw(model.encoder, model.classifier, whole_jaw, rules)
+    judges = choose_judges(model, shape, values, rules, damaged)
+    if judges.refusal:
+        raise InputError(judges.refusal)
+    decision, measured = judges.decide(), judges.check or judges.main
     doubts = [ATYPICAL] * decision.is_atypical + [CONTRADICTED] * decision.is_contradicted
     return Assessment(
-        reading.METHOD if shape else discriminant.METHOD,
+        judges.method,
         decision,
-        size_change(decide),
-        result,
+        int(judges.main.calibration.counts.sum()),
+        size_change(judges.decide),
+        _result_of(measured) if isinstance(measured, discriminant.Reading) else None,
         shape.saliency if shape else None,
-        (*damage, *doubts),
+        (*_damage(damaged), *doubts),
     )
+
+
+def _damage(parts: Sequence[str]) -> list[str]:
+    return [f"Missing, damaged or badly segmented: {', '.join(map(in_words, parts))}."] if parts else []
 
 
 def _result_of(measured: discriminant.Reading) -> DiscriminantResult:
     return DiscriminantResult(measured.judge(), measured.names, measured.calibration.error_rates())
 
 
-def _check_size(values: Mapping[str, float]) -> None:
+def relative_size(values: Mapping[str, float]) -> float | None:
+    """The sum of the lengths, over that in the mean adult."""
     lengths = [name for name in STABLE_MEASUREMENTS if name in values and DEFINITIONS[name].unit == "mm"]
     if not lengths:
-        return
-    size = sum(values[name] for name in lengths) / sum(DEFINITIONS[name].typical for name in lengths)
-    if not ADULT_SIZES[0] <= size <= ADULT_SIZES[1]:
+        return None
+    return sum(values[name] for name in lengths) / sum(DEFINITIONS[name].typical for name in lengths)
+
+
+def check_size(values: Mapping[str, float]) -> None:
+    if (size := relative_size(values)) and not ADULT_SIZES[0] <= size <= ADULT_SIZES[1]:
         raise InputError(
             f"The mandible is {size:.0%} of the mean adult size{', as a child is' if size < 1 else ''}. Only "
             "adults can be estimated; if this is one, check the units or voxel spacing."
         )
 
 
-def _is_near_chance(result: DiscriminantResult) -> bool:
-    return sum(rates["leans_wrong"] for rates in result.error_rates.values()) / 2 > NEAR_CHANCE
-
-
-def _why_no_estimate(model: Model, result: DiscriminantResult | None) -> str:
+def _why_no_reading(model: Model) -> str:
     if model.discriminant is None:
         return f"The model {model.name} has no discriminant, so it can judge only a whole jaw."
-    if result is None:
-        return f"An estimate needs some of these measurements: {', '.join(model.discriminant.names)}."
-    women, men = (result.error_rates[sex]["leans_wrong"] for sex in ("female", "male"))
+    return f"An estimate needs some of these measurements: {', '.join(model.discriminant.names)}."
+
+
+def _why_near_chance(measured: discriminant.Reading) -> str | None:
+    rates = measured.calibration.error_rates()
+    women, men = (rates[sex]["leans_wrong"] for sex in ("female", "male"))
+    if (women + men) / 2 <= NEAR_CHANCE:
+        return None
     return (
-        f"What can be used ({', '.join(map(in_words, result.measurements))}) is little better than chance: "
+        f"What can be used ({', '.join(map(in_words, measured.names))}) is little better than chance: "
         f"{women:.0%} of women and {men:.0%} of men would lean the wrong way. More measurements are needed."
     )

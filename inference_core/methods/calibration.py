@@ -1,7 +1,8 @@
 """From any method's score to a verdict, with the doubt of a small sample and an unknown population."""
 
+from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import special
@@ -34,6 +35,10 @@ class Calibration:
 
     def error_rates(self) -> ErrorRates:
         """What new cases would get if the model's assumptions held."""
+        rest = self.variance, self.population_variance, self.rules
+        return deepcopy(_remembered_rates(tuple(self.counts), tuple(self.means), *rest))
+
+    def _error_rates(self) -> ErrorRates:
         spreads = np.sqrt(self.variance * (1 + 1 / self.counts) + self._allowance)
         scores = self.means.mean() + spreads.max() * np.linspace(-6, 6, 61)
         ratios = self._log_ratio(np.array([self._probabilities(score).mean() for score in scores]))
@@ -74,6 +79,18 @@ class Calibration:
         male = self.means[0] + male_error * np.sqrt(variance / self.counts[0])
         female = self.means[1] + female_error * np.sqrt(variance / self.counts[1])
         return (female - male).clip(0) / (variance + self._allowance), (male + female) / 2
+
+
+@lru_cache(maxsize=512)
+def _remembered_rates(
+    counts: tuple[int, ...],
+    means: tuple[float, ...],
+    variance: float,
+    population_variance: float,
+    rules: Rules,
+) -> ErrorRates:
+    """Most rows of a table have the same measurements, and so the same rates."""
+    return Calibration(np.array(counts), np.array(means), variance, population_variance, rules)._error_rates()
 
 
 def typicality(whitened: Floats, counts: Integers) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """A fitted sex model, with both its methods, and its file."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,55 +11,81 @@ from inference_core.device import best_device
 from inference_core.errors import InputError
 from inference_core.formats.fingerprints import fingerprint
 from inference_core.formats.model_files import PRETRAINED, ModelFile, read_model_file, write_model_file
+from inference_core.methods.osteometric import discriminant
 from inference_core.methods.osteometric.discriminant import Discriminant
+from inference_core.methods.pointnet import reading
 from inference_core.methods.pointnet.classifier import Classifier
 from inference_core.methods.pointnet.encoder import Encoder
-from inference_core.methods.pointnet.reading import METHOD
 
 SHIPPED_MODEL = PRETRAINED / "pointnet.safetensors"
+METHODS = (reading.METHOD, discriminant.METHOD)
 
 
 @dataclass(frozen=True)
 class Model:
-    encoder: Encoder
-    classifier: Classifier
+    encoder: Encoder | None  # None in a model of measurements alone, as is the classifier
+    classifier: Classifier | None
     discriminant: Discriminant | None  # files of format 1 have none
-    name: str
-    caveat: str  # repeated in every result
-    provenance: Mapping[str, Any]  # settings, reference sample and validation
+    name: str = "unnamed"
+    caveat: str = ""  # repeated in every result
+    provenance: Mapping[str, Any] = field(default_factory=dict)  # settings, reference sample and validation
     sha256: str | None = None  # of the file that it came from
 
-    def save(self, path: Path) -> None:
-        arrays = {f"encoder.{name}": value.cpu().numpy() for name, value in self.encoder.state_dict().items()}
-        arrays |= {f"classifier.{name}": value for name, value in asdict(self.classifier).items()}
-        metadata = {"name": self.name, "caveat": self.caveat, "provenance": self.provenance}
+    @property
+    def method(self) -> str:
+        return reading.METHOD if self.encoder else discriminant.METHOD
+
+    def save(self, path: str | Path) -> None:
+        arrays: dict[str, Any] = {}
+        metadata: dict[str, Any] = {"name": self.name, "caveat": self.caveat, "provenance": self.provenance}
+        if self.encoder and self.classifier:
+            metadata["encoder"] = {"architecture": self.encoder.architecture, "points": self.encoder.points}
+            arrays |= {f"encoder.{name}": of.cpu().numpy() for name, of in self.encoder.state_dict().items()}
+            arrays |= {f"classifier.{name}": value for name, value in asdict(self.classifier).items()}
         if self.discriminant:
             statistics = asdict(self.discriminant)
             metadata["measurements"] = statistics.pop("names")
             arrays |= {f"discriminant.{name}": value for name, value in statistics.items()}
-        write_model_file(ModelFile(METHOD, metadata, arrays), path)
+        write_model_file(ModelFile(self.method, metadata, arrays), Path(path))
 
 
 def load_model(path: str | Path | None = None) -> Model:
     """Load a model file, or the shipped model. Loading runs no code from the file."""
-    path = Path(path or SHIPPED_MODEL)
-    file = read_model_file(path, METHOD)
+    path = Path(path or SHIPPED_MODEL).expanduser()
+    file = read_model_file(path, *METHODS)
 
     def part(prefix: str) -> dict[str, Any]:
         return {
             name.removeprefix(prefix): value for name, value in file.arrays.items() if name.startswith(prefix)
         }
 
-    encoder, metadata = Encoder(), dict(file.metadata)
-    names = metadata.pop("measurements", None)
     try:
-        encoder.load_state_dict({name: torch.tensor(value) for name, value in part("encoder.").items()})
+        metadata, encoder = file.metadata, None
+        if file.kind == reading.METHOD:
+            encoder = Encoder(**metadata.get("encoder", {})).eval().to(best_device())
+            encoder.load_state_dict({name: torch.tensor(value) for name, value in part("encoder.").items()})
+        names = metadata.get("measurements")
         return Model(
-            encoder.eval().to(best_device()),
-            Classifier(**part("classifier.")),
+            encoder,
+            Classifier(**part("classifier.")) if encoder else None,
             Discriminant(names, **part("discriminant.")) if names else None,
-            sha256=fingerprint(path).sha256,
-            **metadata,
+            metadata["name"],
+            metadata["caveat"],
+            _migrated(metadata["provenance"]),
+            fingerprint(path).sha256,
         )
-    except (RuntimeError, TypeError) as error:
+    except (RuntimeError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"The model file {path} is incomplete ({error}).") from error
+
+
+def _migrated(provenance: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Formats 1 and 2 held only the shipped models, and kept their validation under another name."""
+    if not (summary := provenance.get("cross_validation", {}).get("scale_1.0")):
+        return provenance
+    validation = {
+        **summary,
+        "protocol": "Cross-validated by person, on manual contours of whole jaws",
+        "auc": summary["auc"]["value"],
+        "intervals": {"auc": summary["auc"]["interval"]},
+    }
+    return {**provenance, "validation": validation}

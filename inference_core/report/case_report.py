@@ -1,22 +1,17 @@
 """One self-contained HTML page for a case. It names no patient and no file."""
 
-import base64
 import platform
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from matplotlib.figure import Figure
-
 from inference_core import __version__
 from inference_core.osteometry import DEFINITIONS, on_both_sides
 from inference_core.report import presentation
+from inference_core.report.pages import embedded, render_page
 from inference_core.report.pictures import Pictures
 from inference_core.report.sign_off import SignOff
 from inference_core.results import Estimate
@@ -52,20 +47,16 @@ def render_report(estimate: Estimate, pictures: Pictures, sign_off: SignOff) -> 
     sample = provenance["reference_sample"]
     rows = [_row(record, name, sample.get("measurements", {}).get(name, {})) for name in DEFINITIONS]
     used = [name for name in LIBRARIES if name != "monai" or estimate.segmenter]
-    pages = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
-    )
-    page = pages.get_template("case_report.html").render(
+    page = render_page(
+        "case_report.html",
         has_mask=estimate.mask is not None,
-        written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         record=record,
-        words=presentation,
         verdict=dict(presentation.describe_verdict(record)),
         rows=[row for row in rows if row.values[0] or row.why_absent],
-        surface=_embedded(pictures.surface()),
-        segmentation=_embedded(pictures.segmentation()),
+        surface=embedded(pictures.surface()),
+        segmentation=embedded(pictures.segmentation()),
         sample=sample,
-        validation=provenance.get("cross_validation", {}).get("scale_1.0"),
+        validation=provenance.get("validation"),
         fingerprint=estimate.fingerprint,
         versions={"MandibleSex": __version__, "Python": platform.python_version()}
         | {name: sys.modules[name].__version__ for name in used if name in sys.modules},
@@ -95,10 +86,3 @@ def _row(record: Mapping[str, Any], name: str, reference: Mapping[str, Mapping[s
         {sex: (on_scale(low), on_scale(high) - on_scale(low)) for sex, (low, high) in spans.items()},
         on_scale(values[0]) if values[0] and spans else None,
     )
-
-
-def _embedded(figure: Figure | None) -> str | None:
-    if figure is None:
-        return None
-    figure.savefig(buffer := BytesIO(), format="jpeg", dpi=170, pil_kwargs={"quality": 90})
-    return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -2,10 +2,11 @@
 
 import csv
 import hashlib
+import io
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from inference_core.formats.drafts import write_draft
 from inference_core.formats.images import write_image
 from inference_core.formats.landmarks import write_markups
 from inference_core.formats.meshes import write_vtk
+from inference_core.leftovers import write_whole
 from inference_core.report.rows import FIRST_COLUMNS, columns_of, flatten
 from inference_core.report.sign_off import SignOff
 from inference_core.results import Estimate, Measured
@@ -67,7 +69,7 @@ class OutputFolder:
             self._write_pages(result, picture, report)
         json_file.write_text(json.dumps(record, indent=2), encoding="utf-8")
         self._rows[folder.name] = flatten(record) | {"folder": folder.name}
-        self._write_table()
+        write_table(self._rows.values(), self._table)
         return folder
 
     def _write_pages(self, estimate: Estimate, picture: Path, report: Path) -> None:
@@ -94,14 +96,15 @@ class OutputFolder:
                 f"{self._table} was written or changed by another program. Choose another folder."
             )
 
-    def _write_table(self) -> None:
-        unfinished = self._table.with_suffix(".part")
-        # The byte-order mark makes Excel read accents correctly.
-        with unfinished.open("w", newline="", encoding="utf-8-sig", errors="backslashreplace") as file:
-            writer = csv.DictWriter(file, columns_of(self._rows.values()))
-            writer.writeheader()
-            writer.writerows(self._rows.values())
-        unfinished.replace(self._table)
+
+def write_table(
+    rows: Collection[Mapping[str, Any]], path: Path, first: Iterable[str] = FIRST_COLUMNS
+) -> None:
+    writer = csv.DictWriter(text := io.StringIO(), columns_of(rows, first))
+    writer.writeheader()
+    writer.writerows(rows)
+    # The byte-order mark makes Excel read accents correctly.
+    write_whole(path, text.getvalue().encode("utf-8-sig", "backslashreplace"))
 
 
 def _saliency_maps(result: Measured) -> dict[str, Floats]:

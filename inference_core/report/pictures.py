@@ -21,11 +21,11 @@ SLICE_HALF_SIZE_MM = (80.0, 66.0)
 RAMUS_DEPTH_MM = 45.0
 SLICE_PIXEL_MM = 0.4
 BONE_WINDOW_HU = (-400, 1600)
-_MAGNITUDE = ScalarMappable(Normalize(0, 1), LinearSegmentedColormap.from_list("", list(SALIENCY_COLOURS)))
-_SIGNED = ScalarMappable(
-    Normalize(-1, 1),
-    LinearSegmentedColormap.from_list("", [SEX_COLOURS["male"], to_hex(BONE), SEX_COLOURS["female"]]),
+MALE_TO_FEMALE = LinearSegmentedColormap.from_list(
+    "", [SEX_COLOURS["male"], to_hex(BONE), SEX_COLOURS["female"]]
 )
+_MAGNITUDE = ScalarMappable(Normalize(0, 1), LinearSegmentedColormap.from_list("", list(SALIENCY_COLOURS)))
+_SIGNED = ScalarMappable(Normalize(-1, 1), MALE_TO_FEMALE)
 
 
 class Pictures:

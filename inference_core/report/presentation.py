@@ -20,6 +20,19 @@ SALIENCY_COLOURS = (
 BONE = SALIENCY_COLOURS[0]
 SEX_COLOURS = {"male": "#1f6aa5", "female": "#c4560c"}
 METHODS = {"pointnet": "PointNet++ on the whole jaw", "osteometric": "Discriminant on the measurements"}
+PEOPLE = {"female": "Women", "male": "Men"}
+METRIC_TITLES = {
+    "auc": "AUC",
+    "balanced_accuracy": "Balanced accuracy",
+    "accuracy": "Accuracy",
+    "sensitivity": "Sensitivity (women)",
+    "specificity": "Specificity (men)",
+    "ppv": "Positive predictive value",
+    "npv": "Negative predictive value",
+    "mcc": "Matthews correlation",
+    "brier": "Brier score",
+    "calibration_intercept": "Calibration intercept",
+}
 DEMO_NAME = "synthetic head CT"
 SYNTHETIC = "Synthetic CT, generated from the mean mandible: it is nobody, and shows nothing about accuracy."
 
@@ -79,6 +92,49 @@ def describe_verdict(record: Record) -> Rows:
         **_edits(record["edits"]),
     }
     return [(label, text) for label, text in rows.items() if text]
+
+
+def describe_sample(sample: Record) -> str:
+    sentences = [f"{sample['description'].rstrip('.')}: {sample['male']} men and {sample['female']} women."]
+    if quartiles := sample.get("age_quartiles"):
+        sentences.append("Median age {1:.0f} (quartiles {0:.0f} and {2:.0f}).".format(*quartiles))
+    for key, heading in (("groups", "Groups"), ("inputs", "Given as")):
+        if counts := sample.get(key):
+            sentences.append(f"{heading}: {', '.join(f'{name} ({n})' for name, n in counts.items())}.")
+    return " ".join(sentences)
+
+
+def metric(summary: Record, name: str) -> str:
+    if summary[name] is None:
+        return "undefined"
+    interval = summary["intervals"].get(name)
+    return f"{summary[name]:.2f}" + (" ({:.2f} to {:.2f})".format(*interval) if interval else "")
+
+
+def describe_study(record: Record) -> Rows:
+    figures = record.get("cross_validation", record)
+    outcomes = ("right", "wrong", "indeterminate", "refused")
+
+    def calls(of: Record) -> str:
+        return f"{of['right']['of']}: " + ", ".join(f"{of[name]['count']} {name}" for name in outcomes)
+
+    return [
+        ("Model", record["model"]),
+        ("Protocol", f"{figures['protocol']}. Brackets hold 95% intervals."),
+        *(
+            (
+                METRIC_TITLES[name],
+                f"{metric(figures, name)}; size alone {metric(figures['size_alone'], name)}",
+            )
+            for name in ("auc", "balanced_accuracy")
+        ),
+        *((people, calls(figures[sex])) for sex, people in PEOPLE.items()),
+        *(
+            (f"{people}, own population", calls(figures["own_population"][sex]))
+            for sex, people in PEOPLE.items()
+        ),
+        *(("Warning", warning) for warning in record["warnings"]),
+    ]
 
 
 def describe_installation(found: Record) -> list[str]:

@@ -22,8 +22,8 @@ def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return row
 
 
-def columns_of(rows: Iterable[Mapping[str, Any]]) -> list[str]:
-    return list(dict.fromkeys([*FIRST_COLUMNS, *(key for row in rows for key in row)]))
+def columns_of(rows: Iterable[Mapping[str, Any]], first: Iterable[str] = FIRST_COLUMNS) -> list[str]:
+    return list(dict.fromkeys([*first, *(key for row in rows for key in row)]))
 
 
 def as_text(text: str) -> str:

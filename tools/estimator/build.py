@@ -5,22 +5,25 @@ from dataclasses import replace
 
 import torch
 
-from inference_core import estimate
 from inference_core.methods.model import SHIPPED_MODEL
-from inference_core.study.metrics import summarize
+from inference_core.study.findings import validation_of
+from inference_core.study.predictions import predict
+from inference_core.study.recipes import Fitted
 from tools.estimator.fitting import model_without
-from tools.estimator.reference_jaws import cohort
+from tools.estimator.reference_jaws import cohort, specimens
+
+PROTOCOL = "Cross-validated by person, on manual contours of whole jaws"
 
 
 def main() -> None:
     torch.set_num_threads(1)
-    people = cohort()
-    results = (estimate(file, model=model_without(fold)) for file, fold in people[["file", "fold"]].values)
-    summary = summarize([(result.sex, result.p_female) for result in results], people.is_female.to_numpy())
+    people = zip(specimens("cohort.csv"), cohort().fold, strict=True)
+    validation = validation_of(
+        [predict(Fitted.of(model_without(fold)), one) for one, fold in people], PROTOCOL
+    )
     model = model_without(None)
-    provenance = {**model.provenance, "cross_validation": {"scale_1.0": summary}}
-    replace(model, provenance=provenance).save(SHIPPED_MODEL)
-    print(json.dumps(provenance))
+    replace(model, provenance={**model.provenance, "validation": validation}).save(SHIPPED_MODEL)
+    print(json.dumps(validation))
 
 
 if __name__ == "__main__":

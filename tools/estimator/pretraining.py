@@ -6,7 +6,8 @@ import torch
 from sklearn.linear_model import Ridge
 
 from inference_core.anatomy.jaw import Jaw
-from inference_core.methods.pointnet.encoder import POINTS, Encoder
+from inference_core.methods.pointnet.encoder import Encoder
+from inference_core.methods.pointnet.sampling import POINTS
 from tools.estimator.warped_jaws import WarpedJaws
 
 SEED = 0

@@ -9,7 +9,9 @@ from sklearn.model_selection import StratifiedKFold
 
 from inference_core.anatomy.preparation import remains_from_mask
 from inference_core.anatomy.remains import Remains
-from tools.reference_data import data_folder
+from inference_core.study.collection import Cohort
+from inference_core.study.specimens import Preparation, Specimen, prepare
+from tools.reference_data import CHECKPOINTS, data_folder
 
 FOLDS = 6
 SEED = 0
@@ -18,6 +20,13 @@ SEED = 0
 @cache
 def prepared(file: Path) -> Remains:
     return remains_from_mask(sitk.ReadImage(file) > 0)
+
+
+@cache
+def specimens(table: str) -> list[Specimen]:
+    """In the order of that table's rows."""
+    entries = Cohort(data_folder() / "mandibles" / table).entries()
+    return prepare(entries, Preparation(cache=CHECKPOINTS / "jaws"))
 
 
 def cohort() -> pd.DataFrame:

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from itertools import compress
 
 import numpy as np
 
 from inference_core.arrays import Flags, Floats, Integers
+from inference_core.errors import InputError
 from inference_core.methods.calibration import POPULATION_SIZE_SD, Calibration, typicality
 from inference_core.methods.verdict import Rules, Verdict
 from inference_core.osteometry import DEFINITIONS, STABLE_MEASUREMENTS, sides_of
@@ -71,14 +74,25 @@ class Discriminant:
 
 
 def fit_discriminant(people: Sequence[Mapping[str, float]], is_female: Flags) -> Discriminant:
-    """Each person has all the stable measurements."""
+    """On the stable measurements that at least half of each sex have."""
     from sklearn.covariance import ledoit_wolf
 
-    names, sex = STABLE_MEASUREMENTS, is_female.astype(int)
-    logs, counts = np.log([[person[name] for name in names] for person in people]), np.bincount(sex)
-    means = np.array([logs[sex == group].mean(0) for group in (0, 1)])
-    spreads = (logs - means[sex]).std(0, ddof=2)
-    correlation = ledoit_wolf((logs - means[sex]) / spreads)[0] * len(sex) / (len(sex) - 2)
+    sex = is_female.astype(int)
+    logs = np.log([[person.get(name, np.nan) for name in STABLE_MEASUREMENTS] for person in people])
+    present = np.array([np.isfinite(logs[sex == group]).sum(0) for group in (0, 1)])
+    used = np.asarray((present >= np.maximum(np.bincount(sex) / 2, 2)[:, None]).all(0))
+    used[used] = np.nanstd(logs[:, used], 0) > 1e-9
+    # A covariance needs more people than measurements.
+    used &= used.cumsum() <= max(1, present[:, used].min(1, initial=len(sex)).sum() - 4)
+    names, logs = tuple(compress(STABLE_MEASUREMENTS, used)), logs[:, used]
+    if not _are_lengths(names).any():
+        raise InputError(
+            f"No length is known for half of each sex. These are used: {', '.join(STABLE_MEASUREMENTS)}."
+        )
+    counts = present[:, used].min(1)
+    means = np.array([np.nanmean(logs[sex == group], 0) for group in (0, 1)])
+    spreads = np.nanstd(logs - means[sex], 0, ddof=2).clip(1e-6)
+    correlation = ledoit_wolf(_filled((logs - means[sex]) / spreads))[0] * len(sex) / (len(sex) - 2)
     covariance = correlation * np.outer(spreads, spreads)
 
     # Men are surely larger. What few people show beyond that is partly chance, and is shrunk.
@@ -87,13 +101,25 @@ def fit_discriminant(people: Sequence[Mapping[str, float]], is_female: Flags) ->
     shape = difference - size * (precision @ difference) / (precision @ size)
     chance = (1 / counts).sum()
     shrunk = shape * chance / (chance + SHAPE_DIMORPHISM_SD**2)
-    means += np.outer([counts[1], -counts[0]], shrunk) / len(sex)
+    means += np.outer([counts[1], -counts[0]], shrunk) / counts.sum()
 
-    side_variances = [
-        np.mean([np.var(np.log(sides_of(name, person) or [1])) for person in people]) for name in names
-    ]
-    return Discriminant(names, counts, means, covariance, np.array(side_variances))
+    side_variances = np.array([_side_variance(name, people) for name in names])
+    return Discriminant(names, counts, means, covariance, side_variances)
+
+
+def _filled(residuals: Floats) -> Floats:
+    """Gaps are drawn at random given the rest: filling in the likeliest value would shrink the variance."""
+    import_module("sklearn.experimental.enable_iterative_imputer")
+    from sklearn.impute import IterativeImputer
+
+    imputer = IterativeImputer(sample_posterior=True, skip_complete=True, random_state=0)
+    return np.asarray(imputer.fit_transform(residuals))
+
+
+def _side_variance(name: str, people: Sequence[Mapping[str, float]]) -> float:
+    pairs = [sides for person in people if len(sides := sides_of(name, person)) == 2]
+    return float(np.log(pairs).var(1).mean()) if pairs else 0.0
 
 
 def _are_lengths(names: Sequence[str]) -> Flags:
-    return np.array([DEFINITIONS[name].unit == "mm" for name in names])
+    return np.array([DEFINITIONS[name].unit == "mm" for name in names], bool)

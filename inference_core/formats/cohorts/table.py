@@ -1,0 +1,168 @@
+"""A cohort's table: one row a specimen, with its file or its measurements."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from inference_core.errors import InputError
+from inference_core.formats.cohorts.entry import MAX_AGE, SEX_WORDS, Entry, RecordedSex
+from inference_core.formats.cohorts.files import FileFinder
+from inference_core.formats.tables import Cells, read_table
+from inference_core.formats.typed_values import read_typed_values
+from inference_core.osteometry import DEFINITIONS, KEYS, on_both_sides, standard_name
+
+# The headings of each column, the plainest first.
+HEADINGS = {
+    "file": ("file", "filename", "file_name", "path", "file_path", "mesh"),
+    "sex": ("sex", "gender"),
+    "person": ("person", "person_id", "individual", "patient", "patient_id", "subject", "subject_id"),
+    "id": ("id", "specimen", "specimen_id"),
+    "age": ("age", "age_at_death"),
+    "group": ("group", "population", "ancestry"),
+    "site": ("site", "centre", "center", "hospital"),
+}
+_MEASUREMENTS = dict.fromkeys([*DEFINITIONS, *KEYS])
+_BLANKS = (
+    "",
+    "-",
+    "\N{EN DASH}",
+    "\N{EM DASH}",
+    ".",
+    "?",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "none",
+    "null",
+    "unknown",
+)
+_NUMBER = r"\d+(?:[.,]\d+)?"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a table cannot say for itself."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # the heading of `file`, `sex` and so on
+    female: str | None = None  # the code of female; the one other code is male
+    sheet: str | None = None
+
+
+def read_cohort_table(path: Path, layout: Layout) -> list[Entry]:
+    headings = _headings(layout.columns)
+
+    def is_header(cells: Cells) -> bool:
+        return sum(map(bool, cells)) > 1 and any(_plain(cell) in headings["sex"] for cell in cells)
+
+    if not (table := read_table(path, is_header, layout.sheet)):
+        raise InputError(
+            f"{path.name} has no header with a column {headings['sex'][0]!r} beside files or measurements. "
+            "If it has another heading, name it: --column sex=HEADING."
+        )
+    places = _places(table.header, headings, layout.columns)
+    rows = {
+        number: {role: cells[place] for role, place in places.items() if cells[place].lower() not in _BLANKS}
+        for number, cells in table.rows.items()
+    }
+    sexes = _sex_codes({row["sex"].lower() for row in rows.values() if "sex" in row}, layout.female)
+    finder = FileFinder(path.parent) if "file" in places else None
+    entries: dict[str, Entry] = {}
+    for number, row in rows.items():
+        try:
+            entry = _entry(row, f"row {number}", sexes, finder)
+        except InputError as error:
+            raise InputError(f"Row {number} of {path.name}: {error}") from error
+        name = f"{entry.name} (row {number})" if entry.name in entries else entry.name
+        entries[name] = replace(entry, name=name)
+    return list(entries.values())
+
+
+def _plain(heading: str) -> str:
+    """`Age (years)` is `age`, and `CDL_mm` is `bicondylar_breadth`."""
+    name = standard_name(
+        re.sub(r"[()\[\]]", " ", re.sub(r"\((?!left|right).*?\)|\[.*?\]", "", heading.lower()))
+    )
+    return re.sub(r"_(mm|deg|degrees|years)$", "", name)
+
+
+def _headings(columns: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+    named = {standard_name(role): (_plain(heading),) for role, heading in columns.items()}
+    if unknown := named.keys() - {*HEADINGS, *_MEASUREMENTS}:
+        raise InputError(f"Unknown column {min(unknown)!r}. Use a measurement, or: {', '.join(HEADINGS)}.")
+    return HEADINGS | {name: (name,) for name in _MEASUREMENTS} | named
+
+
+def _places(
+    header: Cells, headings: Mapping[str, tuple[str, ...]], named: Mapping[str, str]
+) -> dict[str, int]:
+    plain, listed = list(map(_plain, header)), ", ".join(filter(None, header))
+    for heading in named.values():
+        if _plain(heading) not in plain:
+            raise InputError(f"The table has no column {heading!r}. Its columns are: {listed}.")
+    places = {}
+    for role, names in headings.items():
+        if name := next(filter(plain.__contains__, names), None):
+            if plain.count(name) > 1:
+                raise InputError(f"The table has the column {name!r} more than once. Rename the others.")
+            places[role] = plain.index(name)
+    if not places.keys() & {"file", *_MEASUREMENTS}:
+        raise InputError(
+            f"The table has no column 'file', and no measurement of the mandible. Its columns are: {listed}. "
+            "Name the one with the files' names: --column file=HEADING."
+        )
+    return places
+
+
+def _sex_codes(codes: set[str], female: str | None) -> Mapping[str, RecordedSex | None]:
+    """A sex with a question mark was estimated, not recorded."""
+    unsure = {code for code in codes if code.endswith("?") or code in ("u", "indeterminate")}
+    known: dict[str, RecordedSex | None] = dict(SEX_WORDS)
+    if female is not None:
+        others = codes - unsure - {female.lower()}
+        if female.lower() not in codes or len(others) > 1:
+            raise InputError(
+                f"With --female {female}, the sex column needs that code and one other, but it has: "
+                f"{', '.join(sorted(codes))}. Leave an unknown sex blank."
+            )
+        known = {female.lower(): "female", **dict.fromkeys(others, "male")}
+    return dict.fromkeys(unsure) | known
+
+
+def _entry(
+    row: Mapping[str, str], place: str, sexes: Mapping[str, RecordedSex | None], finder: FileFinder | None
+) -> Entry:
+    if (code := row.get("sex", "").lower()) and code not in sexes:
+        raise InputError(
+            f"the sex is {row['sex']!r}. Write M or F, or name the code for female: --female CODE."
+        )
+    # A mean beside its own sides, as in results.csv, adds nothing.
+    typed = [
+        (name, text)
+        for name, text in row.items()
+        if name in _MEASUREMENTS and not row.keys() & on_both_sides(name)
+    ]
+    name = row.get("file") or row.get("id") or row.get("person") or place
+    return Entry(
+        name,
+        row.get("person") or name,
+        sexes.get(code),
+        finder.find(row["file"]) if finder and "file" in row else None,
+        _age(row.get("age", "adult")),
+        row.get("group", ""),
+        row.get("site", ""),
+        read_typed_values(typed) if typed else {},
+    )
+
+
+def _age(text: str) -> float | None:
+    """The middle of a range, and the start of an open one."""
+    if text.lower() == "adult":
+        return None
+    pattern = rf"[>~≥]?\s*({_NUMBER})\s*(?:(?:-|\N{{EN DASH}}|to)\s*({_NUMBER})|\+)?\s*(?:y|yrs?|years?)?"
+    match = re.fullmatch(pattern, text.lower())
+    ends = [float(end.replace(",", ".")) for end in match.groups() if end] if match else []
+    if not ends or max(ends) > MAX_AGE:
+        raise InputError(f"the age is {text!r}. Write years, as 57 or 50-60, or leave it blank.")
+    return sum(ends) / len(ends)

@@ -1,0 +1,104 @@
+"""The table in a CSV file or a workbook, as text."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from inference_core.errors import InputError
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
+MAX_ROWS = 50_000
+MAX_BYTES = 50_000_000
+_HEADER_ROWS = 30  # titles and notes may stand above it
+
+Cells = list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Cells
+    rows: dict[int, Cells]  # by the number that a spreadsheet shows; each is as long as the header
+
+
+def read_table(path: Path, is_header: Callable[[Cells], bool], sheet: str | None = None) -> Table | None:
+    """None if no row near the top is a header."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path.name} is over {MAX_BYTES // 10**6} MB, the limit for a table.")
+        is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
+        grid = _from_workbook(path, is_header, sheet) if is_workbook else _from_text(path, is_header)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    if (start := _header_index(grid, is_header)) is None:
+        return None
+    header = grid[start]
+    rows = {
+        number: [*cells, *[""] * len(header)][: len(header)]
+        for number, cells in enumerate(grid[start:], 1 + start)
+        if any(cells) and cells != header
+    }
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"{path.name} has {len(rows):,} rows; the limit is {MAX_ROWS:,}.")
+    for number in rows:
+        if any(grid[number - 1][len(header) :]):
+            raise InputError(
+                f"Row {number} of {path.name} has more cells than the header. Put a value that holds the "
+                "separator, such as a decimal comma, in quotes."
+            )
+    return Table(header, rows)
+
+
+def _header_index(grid: Sequence[Cells], is_header: Callable[[Cells], bool]) -> int | None:
+    return next((index for index, cells in enumerate(grid[:_HEADER_ROWS]) if is_header(cells)), None)
+
+
+def _from_text(path: Path, is_header: Callable[[Cells], bool]) -> list[Cells]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.") from error
+
+    def split(lines: str, separator: str, strict: bool) -> list[Cells]:
+        reader = csv.reader(io.StringIO(lines), delimiter=separator, skipinitialspace=True, strict=strict)
+        return [list(map(_as_text, cells)) for cells in reader]
+
+    top = "\n".join(text.split("\n", _HEADER_ROWS)[:_HEADER_ROWS])
+    try:
+        for separator in ",;\t|":
+            if _header_index(split(top, separator, strict=False), is_header) is not None:
+                return split(text, separator, strict=True)
+    except csv.Error as error:
+        raise InputError(f"{path.name} is not valid CSV ({error}). Check its quotes.") from error
+    return []
+
+
+def _from_workbook(path: Path, is_header: Callable[[Cells], bool], sheet: str | None) -> list[Cells]:
+    grids = dict(_sheets(path))
+    if sheet is not None:
+        if sheet not in grids:
+            raise InputError(f"{path.name} has no sheet {sheet!r}. Its sheets are: {', '.join(grids)}.")
+        return grids[sheet]
+    tables = [name for name, grid in grids.items() if _header_index(grid, is_header) is not None]
+    if len(tables) > 1:
+        raise InputError(f"{path.name} has a table on the sheets {', '.join(tables)}. Choose with --sheet.")
+    return grids[tables[0]] if tables else []
+
+
+def _sheets(path: Path) -> Iterator[tuple[str, list[Cells]]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())) as book:
+            for name in book.sheet_names:
+                cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                yield name, [list(map(_as_text, row)) for row in cells]
+    except CalamineError as error:
+        raise InputError(f"{path.name} is damaged, has a password, or is no workbook ({error}).") from error
+
+
+def _as_text(cell: object) -> str:
+    """A workbook holds the specimen 17 as 17.0."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()

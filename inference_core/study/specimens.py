@@ -1,0 +1,183 @@
+"""A cohort's entries, measured and aligned once, and kept by their content."""
+
+import hashlib
+import io
+import json
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from joblib import Parallel, cpu_count, delayed
+from trimesh import Trimesh
+
+import inference_core
+from inference_core.anatomy.jaw import Jaw
+from inference_core.anatomy.registration import Registration
+from inference_core.anatomy.template import load_template
+from inference_core.arrays import Floats
+from inference_core.errors import InputError
+from inference_core.formats.cohorts.entry import Entry
+from inference_core.formats.fingerprints import fingerprint
+from inference_core.formats.specimens import content_digest
+from inference_core.leftovers import write_whole
+from inference_core.measuring import Review, Segmenter, measure_specimen
+from inference_core.methods.assessment import check_size
+from inference_core.progress import Progress, silent, steps
+from inference_core.report.drawing import thumbnail
+
+MAX_WORKERS = 4  # a CT takes 2 GB
+JAWS_FOR_A_WORKER = 6  # fewer do not pay for starting it
+MIN_VALUES_TO_IDENTIFY = 8  # fewer whole millimetres coincide by chance
+_PREPARING_CODE = (
+    "anatomy/*.py",
+    "formats/*.py",
+    "formats/dicom/*.py",
+    "segmentation/*.py",
+    "measuring.py",
+    "osteometry.py",
+    "study/specimens.py",
+    "pretrained/*r.safetensors",
+    "pretrained/template.safetensors",
+)
+
+
+@dataclass(frozen=True)
+class Preparation:
+    segmenter: Segmenter = field(default_factory=lambda: Segmenter("builtin", None))
+    units: str | None = None
+    label: int | None = None
+    cache: Path | None = None
+
+
+@dataclass(frozen=True)
+class Specimen:
+    entry: Entry
+    digest: str | None = None  # of its content
+    refusal: str | None = None
+    measurements: dict[str, float] = field(default_factory=dict)
+    landmarks: dict[str, Floats] = field(default_factory=dict)
+    damaged: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    kind: str = ""  # mesh, mask or CT
+    thumbnail: bytes | None = None  # JPEG
+    centroid_size: float | None = None  # of a whole jaw
+    stored: Path | bytes = field(default=b"", repr=False)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.centroid_size is not None and not self.refusal
+
+    def jaw(self) -> Jaw:
+        """Read afresh each time: a large collection's surfaces would not fit in memory."""
+        with _opened(self.stored) as arrays:
+            fit = Registration(arrays["to_frame"], arrays["stretched"], arrays["fitted"])
+            return Jaw(Trimesh(arrays["vertices"], arrays["faces"], process=False), fit, load_template())
+
+
+def prepare(entries: Sequence[Entry], how: Preparation, progress: Progress = silent) -> list[Specimen]:
+    """In the order given. What cannot be read or measured has a `refusal`."""
+    if how.cache and any(entry.path for entry in entries):
+        how.cache.mkdir(0o700, parents=True, exist_ok=True)
+    ready: dict[str, Specimen] = {}
+    waiting = []
+    for entry in steps(entries, "Reading the collection", progress):
+        specimen = _identified(entry)
+        if entry.path and specimen.digest and not (specimen := _from_cache(specimen, how)).kind:
+            waiting.append(specimen)
+        ready[entry.name] = specimen
+    workers = max(1, min(MAX_WORKERS, cpu_count(), len(waiting) // JAWS_FOR_A_WORKER))
+    jobs = Parallel(workers, return_as="generator")(delayed(_measured)(one, how) for one in waiting)
+    for _, specimen in zip(steps(waiting, f"Preparing {len(waiting)} jaws", progress), jobs, strict=True):
+        ready[specimen.entry.name] = specimen
+    return [_if_adult_size(specimen) for specimen in ready.values()]
+
+
+def _identified(entry: Entry) -> Specimen:
+    if entry.path is None:
+        values = dict(entry.calipers)
+        digest = fingerprint(values).sha256 if len(values) >= MIN_VALUES_TO_IDENTIFY else None
+        return Specimen(entry, digest, None if values else "No measurement is given.", values)
+    try:
+        return Specimen(entry, content_digest(entry.path))
+    except InputError as error:
+        return Specimen(entry, refusal=str(error))
+
+
+def _if_adult_size(specimen: Specimen) -> Specimen:
+    try:
+        check_size(specimen.measurements)
+    except InputError as error:
+        return replace(specimen, refusal=str(error))
+    return specimen
+
+
+def _cache_file(specimen: Specimen, how: Preparation) -> Path | None:
+    if how.cache is None:
+        return None
+    weights = how.segmenter.weights and _weights_digest(Path(how.segmenter.weights))
+    key = [specimen.digest, how.segmenter.name, weights, how.units, how.label, _code_digest()]
+    return how.cache / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]}.npz"
+
+
+_weights_digest: Callable[[Path], str] = cache(content_digest)
+
+
+@cache
+def _code_digest() -> str:
+    """Any change in how jaws are prepared retires the cache."""
+    root = Path(inference_core.__file__).parent
+    files = sorted(file for pattern in _PREPARING_CODE for file in root.glob(pattern))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def _from_cache(specimen: Specimen, how: Preparation) -> Specimen:
+    """Unchanged where the cache has no sound copy."""
+    file = _cache_file(specimen, how)
+    try:
+        return _unpacked(specimen, file) if file else specimen
+    except (OSError, EOFError, LookupError, ValueError, BadZipFile, zlib.error):
+        return specimen
+
+
+def _measured(specimen: Specimen, how: Preparation) -> Specimen:
+    try:
+        measured, jaw = measure_specimen(
+            specimen.entry.path or "", how.segmenter, Review(()), how.units, how.label, None, silent
+        )
+    except InputError as error:
+        return replace(specimen, refusal=str(error))
+    header = {
+        "measurements": measured.measurements,
+        "landmarks": {name: place.tolist() for name, place in measured.landmarks.items()},
+        "damaged": measured.damaged,
+        "warnings": measured.warnings,
+        "kind": "CT" if measured.segmenter else "mesh" if measured.mask is None else "mask",
+        "centroid_size": jaw and float(np.sqrt(jaw.aligned.vertices.var(0).sum())),
+    }
+    picture = b"" if measured.aligned is None else thumbnail(measured.aligned)
+    arrays: dict[str, Any] = {"thumbnail": np.frombuffer(picture, np.uint8)}
+    if jaw:
+        arrays |= vars(jaw.registration)
+        arrays |= {"vertices": jaw.surface.vertices, "faces": jaw.surface.faces.astype(np.int32)}
+    np.savez(content := io.BytesIO(), header=json.dumps(header), **arrays)
+    if file := _cache_file(specimen, how):
+        write_whole(file, content.getvalue())
+    return _unpacked(specimen, file or content.getvalue())
+
+
+def _unpacked(specimen: Specimen, stored: Path | bytes) -> Specimen:
+    with _opened(stored) as file:
+        arrays = dict(file)  # reading them all checks their CRCs
+    header = json.loads(arrays["header"].item())
+    header["landmarks"] = {name: np.array(place) for name, place in header["landmarks"].items()}
+    header |= {name: tuple(header[name]) for name in ("damaged", "warnings")}
+    return replace(specimen, **header, thumbnail=arrays["thumbnail"].tobytes(), stored=stored)
+
+
+def _opened(stored: Path | bytes) -> Any:
+    return np.load(io.BytesIO(stored if isinstance(stored, bytes) else stored.read_bytes()))
