@@ -1,14 +1,14 @@
 """What a killed process could leave behind: working folders, and half a file."""
 
-import os
 import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
+from uuid import uuid4
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
+    unfinished = path.with_name(f".{path.name}.{uuid4().hex[:8]}.part")
     try:
         unfinished.write_bytes(content)
         unfinished.replace(path)

@@ -16,6 +16,7 @@ from MandibleSexLib.scene import views
 from MandibleSexLib.scene.case import Case, Display
 from MandibleSexLib.scene.tables import RECORD_ATTRIBUTE
 from Testing.standins.auto3dseg import write_model_folder
+from Testing.standins.cohorts import measurement_rows, write_rows
 from Testing.standins.dicom_variants import RESCANNED, load_slices
 from Testing.standins.slicer_app import grid_transform
 
@@ -118,6 +119,16 @@ def test_a_parent_transform_is_honoured(app, logic, head_file, head_estimate, ma
     expected = head_estimate.surface.vertices.mean(0) * LPS_TO_RAS + SHIFT
     assert points.mean(0) == pytest.approx(expected, abs=0.05)
     assert volume.GetOrigin() == origin
+
+
+def test_a_laboratorys_own_model_works_at_once(app, logic, jaw_file, tmp_path):
+    file = tmp_path / "lab.safetensors"
+    inference_core.train(write_rows(measurement_rows(20), tmp_path / "lab.csv"), file, name="Our laboratory")
+    case = logic.estimate(app.load_model(jaw_file), model=file)
+    assert case.record["model"] == "Our laboratory"
+    assert case.record["p_female"] == pytest.approx(
+        inference_core.estimate(jaw_file, model=file).p_female, abs=0.01
+    )
 
 
 def test_a_model_under_a_transform(app, logic, jaw_file, mesh_estimate, saved):

@@ -82,7 +82,7 @@ def train(
     with exit_on_error(WRONG_USAGE):
         cohort = _cohort(path, column, female, sheet, units, label, segmenter, weights, download, cache)
         with show_progress() as progress:
-            record = inference_core.train(
+            study = inference_core.train(
                 cohort,
                 out,
                 method=method,
@@ -93,9 +93,11 @@ def train(
                 name=name,
                 description=description,
                 progress=progress,
-            ).record()
-    places = {"model_file": out, "report": study_folder_of(out) / "study.html"}
-    _show(record, describe_study(record), places | _cache(cohort, out), as_json)
+            )
+    record, report = study.record(), study_folder_of(out) / "study.html"
+    _show(
+        record, describe_study(record), as_json, model_file=out, report=report, cache=study.collection.cache
+    )
 
 
 def evaluate(
@@ -121,9 +123,9 @@ def evaluate(
     with exit_on_error(WRONG_USAGE):
         cohort = _cohort(path, column, female, sheet, units, label, segmenter, weights, download, cache)
         with show_progress() as progress:
-            record = inference_core.evaluate(cohort, model=model, out=out, progress=progress).record()
-    places = {"report": out / "study.html"} if out else {}
-    _show(record, describe_study(record), places | _cache(cohort, out), as_json)
+            study = inference_core.evaluate(cohort, model=model, out=out, progress=progress)
+    record, report = study.record(), out and out / "study.html"
+    _show(record, describe_study(record), as_json, report=report, cache=study.collection.cache)
 
 
 def explore(
@@ -148,12 +150,13 @@ def explore(
     with exit_on_error(WRONG_USAGE):
         cohort = _cohort(path, column, female, sheet, units, label, segmenter, weights, download, cache)
         with show_progress() as progress:
-            record = inference_core.explore(cohort, out, points=points, seed=seed, progress=progress).record()
+            found = inference_core.explore(cohort, out, points=points, seed=seed, progress=progress)
+    record = found.record()
     rows = [
         ("Whole jaws", ", ".join(f"{count} {sex}" for sex, count in record["people"].items() if count)),
         *(("Warning", warning) for warning in record["warnings"]),
     ]
-    _show(record, rows, {"report": out / "exploration.html"} | _cache(cohort, out), as_json)
+    _show(record, rows, as_json, report=out / "exploration.html", cache=found.collection.cache)
 
 
 def _cohort(
@@ -173,14 +176,8 @@ def _cohort(
     return inference_core.Cohort(path, headings, female, sheet, units, label, chosen, weights, cache)
 
 
-def _cache(cohort: "Cohort", out: Path | None) -> dict[str, Path]:
-    """It holds the jaws' surfaces, so its user is told where it is."""
-    folder = cohort.preparation(out).cache
-    return {"cache": folder} if folder and folder.exists() else {}
-
-
-def _show(record: Record, rows: Rows, places: dict[str, Path], as_json: bool) -> None:
-    saved = {name: str(place) for name, place in places.items()}
+def _show(record: Record, rows: Rows, as_json: bool, **places: Path | None) -> None:
+    saved = {name: str(place) for name, place in places.items() if place}
     if as_json:
         typer.echo(json.dumps({**record, **saved}))
     else:

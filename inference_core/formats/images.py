@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Mapping
 from io import BufferedIOBase
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import SimpleITK as sitk
@@ -24,6 +25,7 @@ MASK_SUFFIXES = (".nrrd", ".nii", ".nii.gz")
 FEW_LABELS = 40
 SAMPLED_VOXELS = 2_000_000
 DARKEST_TISSUE_HU = -200
+_ONE_READER = Lock()  # ITK's NRRD library keeps its errors in a global
 
 
 def read_image(path: Path, suffix: str) -> sitk.Image:
@@ -31,10 +33,11 @@ def read_image(path: Path, suffix: str) -> sitk.Image:
     reader.SetImageIO(IMAGE_READERS[suffix])
     reader.SetFileName(str(path))
     try:
-        reader.ReadImageInformation()
-        voxel_bytes = sitk.Image([1, 1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
-        check_voxel_count(reader.GetSize(), voxel_bytes * reader.GetNumberOfComponents())
-        image: sitk.Image = reader.Execute()
+        with _ONE_READER:
+            reader.ReadImageInformation()
+            voxel_bytes = sitk.Image([1, 1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
+            check_voxel_count(reader.GetSize(), voxel_bytes * reader.GetNumberOfComponents())
+            image: sitk.Image = reader.Execute()
     except RuntimeError as error:
         cause = str(error).strip().splitlines()[-1]
         raise InputError(f"{path.name} is damaged or is not a {suffix} file ({cause}).") from error

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 VIEWS = {"Right": (90, 0), "Front": (0, 12), "Left": (-90, 0), "From below": (0, -90)}  # turn, tilt
 PIXEL_MM = 0.3
 THUMBNAIL_PIXEL_MM = 0.9
-THUMBNAIL_SIZE = (170, 120)
+THUMBNAIL_SIZE = (190, 130)
 
 
 class Drawing:

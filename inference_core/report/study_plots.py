@@ -80,11 +80,12 @@ def _calibration(axes: Axes, p_female: Floats, is_female: Flags, colour: str) ->
 
 def _coverage(axes: Axes, rows: Sequence[Record]) -> None:
     axes.set(title="By threshold", xlabel="Share called", ylabel="Right among those called", xlim=(0, 1.08))
-    points: list[tuple[float, float]] = []
+    points, last_labelled = [], np.inf
     for row in rows:
         called, right = (row[name]["count"] / row[name]["of"] for name in ("called", "right"))
         axes.vlines(called, *row["right"]["interval"], color=BASELINE, linewidth=0.8)
-        if all(called < earlier - 0.09 for earlier, _ in points):
+        if called < last_labelled - 0.12:
+            last_labelled = called
             axes.annotate(
                 f"{row['threshold']:g}", (called, right), (3, -11), textcoords="offset points", size=8
             )

@@ -1,5 +1,6 @@
 """A cohort as a study uses it: one specimen for each adult, and the reason for each that is left out."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -62,6 +63,11 @@ class Collection:
     left_out: dict[str, str]  # why, by name
     confounders: dict[str, str]
     warnings: list[str]
+
+    @property
+    def cache(self) -> Path | None:
+        """Where the jaws' surfaces were kept."""
+        return next((one.stored.parent for one in self.people if isinstance(one.stored, Path)), None)
 
 
 def gather(entries: Sequence[Entry], how: Preparation, least: int, progress: Progress) -> Collection:
@@ -137,7 +143,7 @@ def _why_not(entry: Entry, has_files: bool, needs_sex: bool) -> str | None:
         return NOT_ADULT
     if entry.path is None:
         return NO_FILE if has_files else None
-    return None if entry.path.exists() else NOT_FOUND
+    return None if os.path.exists(entry.path) else NOT_FOUND  # noqa: PTH110, as pathlib raises on a long name
 
 
 def _soundness(specimen: Specimen) -> tuple[bool, bool, bool]:

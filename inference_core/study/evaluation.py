@@ -35,7 +35,7 @@ def evaluate(
     if folder:
         check_folder(folder, STUDY_FILES)
     collection = gather(entries, cohort.preparation(folder), MIN_OF_EACH_SEX, progress)
-    people, seen = collection.people, were_seen(fitted.model, collection.copies)
+    people, seen = collection.people, were_seen(fitted.model, collection)
     is_tested = np.array([person.entry.name not in seen for person in people])
     new = [person for person in compress(people, is_tested) if not person.refusal]
     if is_held_out := len(set(sexes_of(new))) == 2:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from inference_core.progress import Progress, silent, steps, within
 from inference_core.report.output_folder import write_table
 from inference_core.report.rows import flatten
 from inference_core.study.choices import check_points, check_seed
-from inference_core.study.collection import Cohort, PathName, describe_reasons, gather
+from inference_core.study.collection import Cohort, Collection, PathName, describe_reasons, gather
 from inference_core.study.findings import RECORD_VERSION
 from inference_core.study.recipes import Embedder, lesson_of
 from inference_core.study.specimens import Specimen
@@ -36,7 +36,8 @@ PERPLEXITY = 30
 
 @dataclass(frozen=True, repr=False)
 class Exploration:
-    people: Sequence[Specimen] = field(repr=False)
+    collection: Collection
+    people: Sequence[Specimen]  # those with a whole jaw
     embeddings: Floats  # (people, 256)
     map: Floats  # (people, 2)
     history: History
@@ -46,10 +47,13 @@ class Exploration:
 
     @property
     def marked(self) -> dict[str, Specimen]:
-        (left, bottom), (right, top) = self.map.argmin(0), self.map.argmax(0)
-        central = np.linalg.norm(self.map - self.map.mean(0), axis=1).argmin()
-        places = {"leftmost": left, "rightmost": right, "lowest": bottom, "highest": top, "central": central}
-        return {place: self.people[index] for place, index in places.items()}
+        """Five different people: one in a corner of the map would be two extremes."""
+        (x, y), from_centre = self.map.T, np.linalg.norm(self.map - self.map.mean(0), axis=1)
+        ranks = {"leftmost": x, "rightmost": -x, "lowest": y, "highest": -y, "central": from_centre}
+        chosen: dict[str, int] = {}
+        for place, rank in ranks.items():
+            chosen[place] = next(index for index in rank.argsort() if index not in chosen.values())
+        return {place: self.people[index] for place, index in chosen.items()}
 
     @property
     def female_size(self) -> float:
@@ -127,7 +131,9 @@ def explore(
     )
     refused = {one.entry.name: one.refusal for one in collection.people if one.refusal}
     left_out = collection.left_out | refused | damaged
-    found = Exploration(people, embeddings, places, history, mean_jaws(people, progress), left_out, warnings)
+    found = Exploration(
+        collection, people, embeddings, places, history, mean_jaws(people, progress), left_out, warnings
+    )
     if folder:
         progress("Writing the report", 0)
         _save(found, folder)

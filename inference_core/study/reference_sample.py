@@ -1,13 +1,16 @@
 """What a model file says about the people behind it. It holds no name and no one person's values."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from inference_core.formats.fingerprints import fingerprint
 from inference_core.methods.model import Model
 from inference_core.osteometry import DEFINITIONS
+from inference_core.study.collection import Collection
 from inference_core.study.specimens import Specimen
 
 MIN_PEOPLE_FOR_A_RANGE = 4
@@ -25,18 +28,28 @@ def describe_sample(people: Sequence[Specimen], description: str, seen: Iterable
         "age_quartiles": np.percentile(ages, [25, 50, 75]).round().tolist() if len(ages) >= 10 else None,
         "groups": {name: count for name, count in sorted(groups.items()) if count >= MIN_PEOPLE_FOR_A_RANGE},
         "measurements": {name: _ranges(name, people) for name in DEFINITIONS},
-        "digests": sorted({specimen.digest[:DIGEST_LENGTH] for specimen in seen if specimen.digest}),
+        "digests": sorted(
+            {_digest_of_all(people), *(one.digest[:DIGEST_LENGTH] for one in seen if one.digest)}
+        ),
     }
 
 
-def were_seen(model: Model, copies: Mapping[str, Sequence[Specimen]]) -> set[str]:
+def were_seen(model: Model, collection: Collection) -> set[str]:
     """The people of whom the model was fitted on some specimen."""
     digests = set(model.provenance.get("reference_sample", {}).get("digests", ()))
+    if _digest_of_all(collection.people) in digests:
+        return set(collection.copies)
     return {
         name
-        for name, own in copies.items()
+        for name, own in collection.copies.items()
         if any((one.digest or "")[:DIGEST_LENGTH] in digests for one in own)
     }
+
+
+def _digest_of_all(people: Sequence[Specimen]) -> str:
+    """For rows with too few values to be recognised one by one."""
+    rows = sorted(one.digest or fingerprint(one.measurements).sha256 for one in people if not one.refusal)
+    return hashlib.sha256("".join(rows).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
 def _ranges(name: str, people: Sequence[Specimen]) -> dict[str, Any]:

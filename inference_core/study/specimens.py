@@ -3,8 +3,11 @@
 import hashlib
 import io
 import json
+import os
+import warnings
 import zlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -12,7 +15,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits
 from trimesh import Trimesh
 
 import inference_core
@@ -30,8 +33,7 @@ from inference_core.methods.assessment import check_size
 from inference_core.progress import Progress, silent, steps
 from inference_core.report.drawing import thumbnail
 
-MAX_WORKERS = 4  # a CT takes 2 GB
-JAWS_FOR_A_WORKER = 6  # fewer do not pay for starting it
+MAX_WORKERS = 4  # a CT takes 2 GB, and far more with Auto3DSeg
 MIN_VALUES_TO_IDENTIFY = 8  # fewer whole millimetres coincide by chance
 _PREPARING_CODE = (
     "anatomy/*.py",
@@ -90,11 +92,22 @@ def prepare(entries: Sequence[Entry], how: Preparation, progress: Progress = sil
         if entry.path and specimen.digest and not (specimen := _from_cache(specimen, how)).kind:
             waiting.append(specimen)
         ready[entry.name] = specimen
-    workers = max(1, min(MAX_WORKERS, cpu_count(), len(waiting) // JAWS_FOR_A_WORKER))
-    jobs = Parallel(workers, return_as="generator")(delayed(_measured)(one, how) for one in waiting)
-    for _, specimen in zip(steps(waiting, f"Preparing {len(waiting)} jaws", progress), jobs, strict=True):
-        ready[specimen.entry.name] = specimen
+    ready |= {specimen.entry.name: specimen for specimen in _all_measured(waiting, how, progress)}
     return [_if_adult_size(specimen) for specimen in ready.values()]
+
+
+def _all_measured(specimens: Sequence[Specimen], how: Preparation, progress: Progress) -> list[Specimen]:
+    """In threads: nearly all the work is outside Python, and a killed run leaves no process behind."""
+    workers = ThreadPoolExecutor(
+        min(MAX_WORKERS, os.cpu_count() or 1) if how.segmenter.name == "builtin" else 1
+    )
+    # The DICOM reader silences warnings, which can quote tags. Among threads only an outer filter holds.
+    with threadpool_limits(1, "blas"), warnings.catch_warnings(action="ignore"):
+        try:
+            jobs = [workers.submit(_measured, specimen, how) for specimen in specimens]
+            return [job.result() for job in steps(jobs, f"Preparing {len(jobs)} jaws", progress)]
+        finally:
+            workers.shutdown(cancel_futures=True)
 
 
 def _identified(entry: Entry) -> Specimen:
@@ -151,6 +164,8 @@ def _measured(specimen: Specimen, how: Preparation) -> Specimen:
         )
     except InputError as error:
         return replace(specimen, refusal=str(error))
+    except Exception as error:  # one odd file must not end a collection's run
+        return replace(specimen, refusal=f"It could not be processed. {type(error).__name__}: {error}")
     header = {
         "measurements": measured.measurements,
         "landmarks": {name: place.tolist() for name, place in measured.landmarks.items()},

@@ -188,9 +188,7 @@ def _described(
         provenance={"settings": settings, "reference_sample": sample, "validation": study.validation},
     )
     warnings = [model.caveat, *study.warnings]
-    if fitter.recipe in ("frozen", "finetune") and (
-        known := were_seen(load_model(), study.collection.copies)
-    ):
+    if fitter.recipe in ("frozen", "finetune") and (known := were_seen(load_model(), study.collection)):
         warnings.append(
             f"The shipped encoder learned from the shapes of {len(known)} of these people, though not "
             "from their sex. The figures may be a little optimistic."

@@ -74,7 +74,7 @@ def test_a_workbook_with_its_own_headings_and_codes_gives_the_same(folder):
     [
         (CLEAN.replace(",M,", ",1,").replace(",F,", ",0,"), "Row 2 .*'1'.*--female"),
         (CLEAN.replace("sex", "spol"), "--column sex=HEADING"),
-        ("No.,sex\n17,M\n", "No., sex.*--column file=HEADING"),
+        ("No.,sex\n18,M\n", "No., sex.*--column file=HEADING"),
         (CLEAN.replace("group", "Sex"), "more than once"),
         (CLEAN.replace("118.5", "118,5"), "Row 2 .*more cells"),
         (CLEAN.replace("118.5", "11.85"), "Row 2 .*bicondylar breadth"),
@@ -88,6 +88,14 @@ def test_a_workbook_with_its_own_headings_and_codes_gives_the_same(folder):
 def test_what_is_ambiguous_is_named(folder, text, cause):
     with pytest.raises(InputError, match=cause):
         read(folder, text)
+
+
+def test_ids_that_name_the_files_beside_the_table_mean_them(folder):
+    bare = CLEAN.replace("meshes/", "").replace(".stl", "").replace(".ply", "")
+    assert read(folder, bare.replace("file", "ID")) == read(folder, CLEAN)
+    with pytest.raises(InputError, match="'Nr' seems to name the files"):
+        read(folder, bare.replace("file", "Nr"))
+    assert [row[0] for row in read(folder, bare.replace("file", "ID"), columns={"file": ""})] == [None, None]
 
 
 def test_a_third_code_is_not_taken_as_male(folder):

@@ -133,6 +133,13 @@ def test_evaluate_shows_a_shifted_population_and_leaves_out_known_people(tmp_pat
     assert not evaluate(tmp_path / "a.csv", model=model).record()["held_out"]
 
 
+def test_a_model_knows_its_own_table_of_few_measurements(tmp_path):
+    rows = [{"sex": row["sex"], "CDL": round(row["bicondylar_breadth"])} for row in measurement_rows(20)]
+    study = train(write_rows(rows, tmp_path / "a.csv"))
+    assert len(study.predictions) == 40
+    assert not evaluate(write_rows(rows[::-1], tmp_path / "b.csv"), model=study.model).is_held_out
+
+
 def test_the_commands_print_their_figures(tmp_path):
     table, file = write_rows(measurement_rows(20), tmp_path / "a.csv"), tmp_path / "new" / "lab.safetensors"
     trained = CliRunner().invoke(app, ["train", str(table), "--out", str(file), "--json"])

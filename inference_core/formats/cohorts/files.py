@@ -1,13 +1,19 @@
 """The file that a table's cell means."""
 
+# pathlib's own checks raise on a name that is too long, or a folder that may not be read.
+# ruff: noqa: PTH112, PTH113
+
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from os.path import isdir, isfile
 from pathlib import Path, PurePosixPath
 
 from inference_core.errors import InputError
-from inference_core.formats.folders import SPECIMEN_SUFFIXES, visible_files
+from inference_core.formats.folders import SPECIMEN_SUFFIXES
+
+SEARCH_DEPTH = 3
 
 
 def without_suffix(name: str) -> str:
@@ -24,27 +30,34 @@ class FileFinder:
     def find(self, cell: str) -> Path:
         """Where nothing matches, the path as it was written."""
         written = PurePosixPath(cell.replace("\\", "/"))
-        if (path := self._folder / written).exists():
+        path = self._folder / written
+        if isfile(path):
             return path
-        found = {
+        found = [
             candidate
             for candidate in self._by_name.get(_key(written.name), ())
             if _folders_agree(candidate.relative_to(self._folder).parts[:-1], written.parts[:-1])
-        }
+            and (candidate.is_relative_to(path) or not isdir(path))
+        ]
+        found = list(filter(Path.is_file, found)) or found  # a folder is one of DICOM
         if len(found) > 1:
             names = ", ".join(sorted(str(path.relative_to(self._folder)) for path in found))
             raise InputError(f"{cell!r} could be any of {names}. Write its folder and extension.")
         return next(iter(found), path)
 
+    def are_names(self, cells: Sequence[str]) -> bool:
+        """Whether most of the cells each name a file of their own."""
+        names = {_key(cell.replace("\\", "/").rpartition("/")[2]) for cell in cells}
+        return len(names & self._by_name.keys()) > len(cells) / 2
+
     @cached_property
     def _by_name(self) -> dict[str, set[Path]]:
         paths = defaultdict(set)
-        for file in visible_files(self._folder):
-            if file.name.lower().endswith(SPECIMEN_SUFFIXES):
-                paths[_key(file.name)].add(file)
-                paths[_key(without_suffix(file.name))].add(file)
-            elif file.parent != self._folder:  # perhaps of DICOM
-                paths[_key(file.parent.name)].add(file.parent)
+        for depth in range(1, SEARCH_DEPTH + 1):
+            for path in self._folder.glob("/".join(["[!.]*"] * depth)):
+                if path.name.lower().endswith(SPECIMEN_SUFFIXES) or isdir(path):
+                    paths[_key(path.name)].add(path)
+                    paths[_key(without_suffix(path.name))].add(path)
         return paths
 
 

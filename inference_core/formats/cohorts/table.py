@@ -8,7 +8,7 @@ from pathlib import Path
 from inference_core.errors import InputError
 from inference_core.formats.cohorts.entry import MAX_AGE, SEX_WORDS, Entry, RecordedSex
 from inference_core.formats.cohorts.files import FileFinder
-from inference_core.formats.tables import Cells, read_table
+from inference_core.formats.tables import Cells, Table, read_table
 from inference_core.formats.typed_values import read_typed_values
 from inference_core.osteometry import DEFINITIONS, KEYS, on_both_sides, standard_name
 
@@ -61,13 +61,19 @@ def read_cohort_table(path: Path, layout: Layout) -> list[Entry]:
             f"{path.name} has no header with a column {headings['sex'][0]!r} beside files or measurements. "
             "If it has another heading, name it: --column sex=HEADING."
         )
-    places = _places(table.header, headings, layout.columns)
+    places, finder = _places(table.header, headings, layout.columns), FileFinder(path.parent)
+    if "file" not in places and headings["file"] != ("",):
+        places |= _file_place(table, places, finder)
+    if not places.keys() & {"file", *_MEASUREMENTS}:
+        raise InputError(
+            "The table has no column 'file', and no measurement of the mandible. Its columns are: "
+            f"{', '.join(filter(None, table.header))}. Name the one with the files: --column file=HEADING."
+        )
     rows = {
         number: {role: cells[place] for role, place in places.items() if cells[place].lower() not in _BLANKS}
         for number, cells in table.rows.items()
     }
     sexes = _sex_codes({row["sex"].lower() for row in rows.values() if "sex" in row}, layout.female)
-    finder = FileFinder(path.parent) if "file" in places else None
     entries: dict[str, Entry] = {}
     for number, row in rows.items():
         try:
@@ -98,21 +104,30 @@ def _places(
     header: Cells, headings: Mapping[str, tuple[str, ...]], named: Mapping[str, str]
 ) -> dict[str, int]:
     plain, listed = list(map(_plain, header)), ", ".join(filter(None, header))
-    for heading in named.values():
+    for heading in filter(None, named.values()):
         if _plain(heading) not in plain:
             raise InputError(f"The table has no column {heading!r}. Its columns are: {listed}.")
     places = {}
     for role, names in headings.items():
-        if name := next(filter(plain.__contains__, names), None):
+        if name := next(filter(plain.__contains__, names), ""):
             if plain.count(name) > 1:
                 raise InputError(f"The table has the column {name!r} more than once. Rename the others.")
             places[role] = plain.index(name)
-    if not places.keys() & {"file", *_MEASUREMENTS}:
-        raise InputError(
-            f"The table has no column 'file', and no measurement of the mandible. Its columns are: {listed}. "
-            "Name the one with the files' names: --column file=HEADING."
-        )
     return places
+
+
+def _file_place(table: Table, places: Mapping[str, int], finder: FileFinder) -> dict[str, int]:
+    """IDs that name the files beside the table mean those files. Another column may do so by chance."""
+    known = [places[role] for role in ("id", "person") if role in places]
+    for place in [*known, *(place for place in range(len(table.header)) if place not in places.values())]:
+        if finder.are_names([cells[place] for cells in table.rows.values()]):
+            if place in known:
+                return {"file": place}
+            raise InputError(
+                f"The column {table.header[place]!r} seems to name the files beside the table. If it does, "
+                "add --column file=HEADING; to use the table's measurements instead, add --column file=."
+            )
+    return {}
 
 
 def _sex_codes(codes: set[str], female: str | None) -> Mapping[str, RecordedSex | None]:
@@ -131,7 +146,7 @@ def _sex_codes(codes: set[str], female: str | None) -> Mapping[str, RecordedSex 
 
 
 def _entry(
-    row: Mapping[str, str], place: str, sexes: Mapping[str, RecordedSex | None], finder: FileFinder | None
+    row: Mapping[str, str], place: str, sexes: Mapping[str, RecordedSex | None], finder: FileFinder
 ) -> Entry:
     if (code := row.get("sex", "").lower()) and code not in sexes:
         raise InputError(
@@ -148,7 +163,7 @@ def _entry(
         name,
         row.get("person") or name,
         sexes.get(code),
-        finder.find(row["file"]) if finder and "file" in row else None,
+        finder.find(row["file"]) if "file" in row else None,
         _age(row.get("age", "adult")),
         row.get("group", ""),
         row.get("site", ""),
