@@ -147,6 +147,7 @@ slicerMacroBuildScriptedModule(
     inference_core/study/splits.py
     inference_core/study/study_folder.py
     inference_core/study/training.py
+    inference_core/version.py
   RESOURCES
     inference_core/pretrained/README.md
     inference_core/pretrained/locator.safetensors

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from inference_core.errors import CheckWarning, InputError
+from inference_core.version import __version__
 
 if TYPE_CHECKING:
     from inference_core.formats.specimens import find_specimens
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from inference_core.study.findings import Study
     from inference_core.study.training import train
 
-__version__ = "0.1.0"
 __all__ = [
     "CheckWarning",
     "Cohort",
@@ -26,6 +26,7 @@ __all__ = [
     "InputError",
     "Measured",
     "Study",
+    "__version__",
     "download_auto3dseg",
     "estimate",
     "evaluate",

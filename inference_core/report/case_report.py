@@ -8,13 +8,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from inference_core import __version__
 from inference_core.osteometry import DEFINITIONS, on_both_sides
 from inference_core.report import presentation
 from inference_core.report.pages import embedded, render_page
 from inference_core.report.pictures import Pictures
 from inference_core.report.sign_off import SignOff
 from inference_core.results import Estimate
+from inference_core.version import __version__
 
 LIBRARIES = ("torch", "monai", "numpy", "scipy", "SimpleITK", "trimesh")
 RANGE_SDS = 2

@@ -9,8 +9,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from inference_core import __version__
 from inference_core.report import presentation
+from inference_core.version import __version__
 
 
 def render_page(template: str, **content: Any) -> str:

@@ -1,6 +1,5 @@
 """A cohort as a study uses it: one specimen for each adult, and the reason for each that is left out."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from inference_core.errors import InputError
 from inference_core.formats.cohorts.entry import Entry
+from inference_core.formats.cohorts.files import is_there
 from inference_core.formats.cohorts.reading import read_cohort
 from inference_core.formats.cohorts.table import Layout
 from inference_core.measuring import Segmenter, SegmenterName
@@ -143,7 +143,7 @@ def _why_not(entry: Entry, has_files: bool, needs_sex: bool) -> str | None:
         return NOT_ADULT
     if entry.path is None:
         return NO_FILE if has_files else None
-    return None if os.path.exists(entry.path) else NOT_FOUND  # noqa: PTH110, as pathlib raises on a long name
+    return None if is_there(entry.path) else NOT_FOUND
 
 
 def _soundness(specimen: Specimen) -> tuple[bool, bool, bool]:

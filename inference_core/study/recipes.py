@@ -4,12 +4,13 @@ import hashlib
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
-from inference_core import __version__
 from inference_core.arrays import Flags, Floats
 from inference_core.errors import InputError
 from inference_core.methods.calibration import POPULATION_SIZE_SD
@@ -23,6 +24,7 @@ from inference_core.methods.pointnet.supervised import teach_sex
 from inference_core.progress import Progress, silent, steps
 from inference_core.study.specimens import Specimen
 from inference_core.study.splits import interleaved, sexes_of
+from inference_core.version import __version__
 
 SCHEDULES = {
     "finetune": Schedule(3e-5, epochs=30, patience=5, degrees=0.5, keeps_norms=True),
@@ -64,7 +66,7 @@ class Fitted:
 
 
 class Fitter:
-    """`recipe` is "measurements", "frozen" or one of `SCHEDULES`."""
+    """`recipe` is "measurements", "frozen" or one of `SCHEDULES`. `start` replaces the shipped encoder."""
 
     def __init__(
         self,
@@ -76,7 +78,11 @@ class Fitter:
     ) -> None:
         self.recipe, self.points, self.seed = recipe, points, seed
         self._folder, self._checkpoints = checkpoints, set[Path]()
-        self._frozen = Embedder(self._copy(start or load_model().encoder or Encoder()))
+        self._start = start
+
+    @cached_property
+    def _frozen(self) -> Embedder:
+        return Embedder(self._copy(self._start or cast(Encoder, load_model().encoder)))
 
     def fit(
         self, people: Sequence[Specimen], progress: Progress = silent, validation: Flags | None = None

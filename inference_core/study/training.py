@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from inference_core import __version__
 from inference_core.arrays import Flags, Integers
 from inference_core.errors import InputError
 from inference_core.formats.fingerprints import fingerprint
@@ -26,6 +25,7 @@ from inference_core.study.reference_sample import describe_sample, were_seen
 from inference_core.study.specimens import Specimen
 from inference_core.study.splits import deal_folds, interleaved, sexes_of
 from inference_core.study.study_folder import STUDY_FILES, check_folder, save_study
+from inference_core.version import __version__
 
 MIN_OF_EACH_SEX = 5
 MIN_FOR_A_NETWORK = 20

@@ -98,6 +98,17 @@ def test_ids_that_name_the_files_beside_the_table_mean_them(folder):
     assert [row[0] for row in read(folder, bare.replace("file", "ID"), columns={"file": ""})] == [None, None]
 
 
+def test_one_person_or_group_typed_in_two_ways_is_one(folder):
+    (folder / "a.csv").write_text("file,sex,person,group\na,M,P1,Split\nb,m.,p1 ,SPLIT.\n")
+    assert {(one.person, one.group, one.sex) for one in Cohort(folder / "a.csv").entries()} == {
+        ("P1", "Split", "male")
+    }
+
+
+def test_a_row_of_totals_or_notes_is_no_error(folder):
+    assert read(folder, f"{CLEAN}Total,,162.5,,227\n{'A long note. ' * 40}\n")[2][1:3] == (None, None)
+
+
 def test_a_third_code_is_not_taken_as_male(folder):
     with pytest.raises(InputError, match="1, 2, 9"):
         read(folder, "file,sex\na,1\nb,2\nc,9\n", female=2)

@@ -1,13 +1,10 @@
 """The file that a table's cell means."""
 
-# pathlib's own checks raise on a name that is too long, or a folder that may not be read.
-# ruff: noqa: PTH112, PTH113
-
+import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from os.path import isdir, isfile
 from pathlib import Path, PurePosixPath
 
 from inference_core.errors import InputError
@@ -21,6 +18,11 @@ def without_suffix(name: str) -> str:
     return name[: len(name) - len(suffix)]
 
 
+def is_there(path: Path) -> bool:
+    """`Path.exists` raises on a name that is too long, or in a folder that may not be read."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
 class FileFinder:
     """Sheets often leave out the extension or the folder, or hold the paths of another computer."""
 
@@ -31,13 +33,13 @@ class FileFinder:
         """Where nothing matches, the path as it was written."""
         written = PurePosixPath(cell.replace("\\", "/"))
         path = self._folder / written
-        if isfile(path):
+        if is_there(path) and path.is_file():
             return path
         found = [
             candidate
             for candidate in self._by_name.get(_key(written.name), ())
             if _folders_agree(candidate.relative_to(self._folder).parts[:-1], written.parts[:-1])
-            and (candidate.is_relative_to(path) or not isdir(path))
+            and (candidate.is_relative_to(path) or not is_there(path))
         ]
         found = list(filter(Path.is_file, found)) or found  # a folder is one of DICOM
         if len(found) > 1:
@@ -55,7 +57,7 @@ class FileFinder:
         paths = defaultdict(set)
         for depth in range(1, SEARCH_DEPTH + 1):
             for path in self._folder.glob("/".join(["[!.]*"] * depth)):
-                if path.name.lower().endswith(SPECIMEN_SUFFIXES) or isdir(path):
+                if path.name.lower().endswith(SPECIMEN_SUFFIXES) or (is_there(path) and path.is_dir()):
                     paths[_key(path.name)].add(path)
                     paths[_key(without_suffix(path.name))].add(path)
         return paths

@@ -1,13 +1,14 @@
 """A cohort's table: one row a specimen, with its file or its measurements."""
 
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from inference_core.errors import InputError
 from inference_core.formats.cohorts.entry import MAX_AGE, SEX_WORDS, Entry, RecordedSex
-from inference_core.formats.cohorts.files import FileFinder
+from inference_core.formats.cohorts.files import FileFinder, is_there
 from inference_core.formats.tables import Cells, Table, read_table
 from inference_core.formats.typed_values import read_typed_values
 from inference_core.osteometry import DEFINITIONS, KEYS, on_both_sides, standard_name
@@ -23,21 +24,7 @@ HEADINGS = {
     "site": ("site", "centre", "center", "hospital"),
 }
 _MEASUREMENTS = dict.fromkeys([*DEFINITIONS, *KEYS])
-_BLANKS = (
-    "",
-    "-",
-    "\N{EN DASH}",
-    "\N{EM DASH}",
-    ".",
-    "?",
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "none",
-    "null",
-    "unknown",
-)
+_BLANK = re.compile(r"[-\N{EN DASH}\N{EM DASH}.?]*|#?n/a|na|nan|none|null|unknown", re.IGNORECASE)
 _NUMBER = r"\d+(?:[.,]\d+)?"
 
 
@@ -70,10 +57,11 @@ def read_cohort_table(path: Path, layout: Layout) -> list[Entry]:
             f"{', '.join(filter(None, table.header))}. Name the one with the files: --column file=HEADING."
         )
     rows = {
-        number: {role: cells[place] for role, place in places.items() if cells[place].lower() not in _BLANKS}
+        number: {role: cells[place] for role, place in places.items() if not _is_blank(role, cells[place])}
         for number, cells in table.rows.items()
     }
-    sexes = _sex_codes({row["sex"].lower() for row in rows.values() if "sex" in row}, layout.female)
+    _spell_alike(rows.values())
+    sexes = _sex_codes({_word(row["sex"]) for row in rows.values() if "sex" in row}, layout.female)
     entries: dict[str, Entry] = {}
     for number, row in rows.items():
         try:
@@ -83,6 +71,23 @@ def read_cohort_table(path: Path, layout: Layout) -> list[Entry]:
         name = f"{entry.name} (row {number})" if entry.name in entries else entry.name
         entries[name] = replace(entry, name=name)
     return list(entries.values())
+
+
+def _is_blank(role: str, cell: str) -> bool:
+    """The group NA may be North American."""
+    return bool(_BLANK.fullmatch(cell)) and (role, cell) != ("group", "NA")
+
+
+def _word(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().rstrip(".").split())
+
+
+def _spell_alike(rows: Iterable[dict[str, str]]) -> None:
+    """`P1` and `p1` are one person."""
+    spellings: dict[tuple[str, str], str] = {}
+    for row in rows:
+        for role in row.keys() & {"person", "group", "site"}:
+            row[role] = spellings.setdefault((role, _word(row[role])), row[role])
 
 
 def _plain(heading: str) -> str:
@@ -135,20 +140,20 @@ def _sex_codes(codes: set[str], female: str | None) -> Mapping[str, RecordedSex 
     unsure = {code for code in codes if code.endswith("?") or code in ("u", "indeterminate")}
     known: dict[str, RecordedSex | None] = dict(SEX_WORDS)
     if female is not None:
-        others = codes - unsure - {female.lower()}
-        if female.lower() not in codes or len(others) > 1:
+        others = codes - unsure - {_word(female)}
+        if _word(female) not in codes or len(others) > 1:
             raise InputError(
                 f"With --female {female}, the sex column needs that code and one other, but it has: "
                 f"{', '.join(sorted(codes))}. Leave an unknown sex blank."
             )
-        known = {female.lower(): "female", **dict.fromkeys(others, "male")}
+        known = {_word(female): "female", **dict.fromkeys(others, "male")}
     return dict.fromkeys(unsure) | known
 
 
 def _entry(
     row: Mapping[str, str], place: str, sexes: Mapping[str, RecordedSex | None], finder: FileFinder
 ) -> Entry:
-    if (code := row.get("sex", "").lower()) and code not in sexes:
+    if (code := _word(row.get("sex", ""))) and code not in sexes:
         raise InputError(
             f"the sex is {row['sex']!r}. Write M or F, or name the code for female: --female CODE."
         )
@@ -159,11 +164,14 @@ def _entry(
         if name in _MEASUREMENTS and not row.keys() & on_both_sides(name)
     ]
     name = row.get("file") or row.get("id") or row.get("person") or place
+    path = finder.find(row["file"]) if "file" in row else None
+    if not code and not (path and is_there(path)):
+        return Entry(name, name, None, path)  # such as a row of units or of totals
     return Entry(
         name,
         row.get("person") or name,
         sexes.get(code),
-        finder.find(row["file"]) if "file" in row else None,
+        path,
         _age(row.get("age", "adult")),
         row.get("group", ""),
         row.get("site", ""),
