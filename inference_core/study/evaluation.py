@@ -47,8 +47,8 @@ def evaluate(
         is_tested[:] = True
         protocol = "NOT A VALIDATION: tested on the model's own reference sample"
         notes = [
-            f"The model was fitted on {len(seen)} of these {len(people)} people, and the rest are not of "
-            "both sexes. The figures are of all, and flatter the model."
+            f"The model was fitted on {len(seen)} of these {len(people)} people, which leaves too few new "
+            "ones to test. The figures are of all, and flatter the model."
         ]
     predictions = [
         predict(fitted, one) for one in steps(list(compress(people, is_tested)), "Testing", progress)

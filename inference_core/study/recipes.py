@@ -90,18 +90,15 @@ class Fitter:
         """A network stops early and is calibrated on `validation`: by default, a quarter of the people."""
         usable = [person for person in people if not person.refusal]
         whole = [person for person in usable if person.is_whole]
-        if (
-            np.bincount(sexes_of(usable if self.recipe == "measurements" else whole), minlength=2).min()
-            < MIN_TO_FIT
-        ):
+        needed = usable if self.recipe == "measurements" else whole
+        if np.bincount(sexes_of(needed), minlength=2).min() < MIN_TO_FIT:
             raise InputError(f"A fold would be fitted on fewer than {MIN_TO_FIT} of one sex. Use more folds.")
         discriminant = fit_discriminant([person.measurements for person in usable], sexes_of(usable))
         if self.recipe == "measurements":
             return Fitted.of(Model(None, None, discriminant))
         if self.recipe == "frozen":
-            return Fitted(
-                Model(self._frozen.encoder, self._probe(whole, progress), discriminant), self._frozen
-            )
+            classifier = self._probe(whole, progress)
+            return Fitted(Model(self._frozen.encoder, classifier, discriminant), self._frozen)
         if validation is None:
             held = interleaved(whole, 4, 4, self.seed)
         else:
@@ -131,16 +128,12 @@ class Fitter:
         sexes, schedule = sexes_of(people), SCHEDULES[self.recipe]
         lesson = lesson_of(people, held, self.points, self.seed, self._checkpoint(people, held), progress)
         if self.recipe == "finetune":
-            encoder, start = (
-                self._copy(self._frozen.encoder),
-                self._probe(list(compress(people, ~held)), progress),
-            )
+            encoder = self._copy(self._frozen.encoder)
+            start = self._probe(list(compress(people, ~held)), progress)
         else:
             with seeded(self.seed):
-                encoder, start = (
-                    Encoder("flat" if self.recipe == "paper" else "hierarchical", self.points),
-                    None,
-                )
+                encoder = Encoder("flat" if self.recipe == "paper" else "hierarchical", self.points)
+            start = None
         history = teach_sex(encoder, sexes, schedule, lesson, start)
         embedder = Embedder(encoder)
         embeddings, shift = embedder.embed_all(people, progress)
@@ -153,9 +146,8 @@ class Fitter:
             return None
         jaws = [(person.digest, person.centroid_size, person.entry.sex) for person in people]
         key = (__version__, self.recipe, SCHEDULES[self.recipe], self.points, self.seed, jaws, held.tolist())
-        self._checkpoints.add(
-            file := self._folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.pt"
-        )
+        file = self._folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.pt"
+        self._checkpoints.add(file)
         return file
 
 
