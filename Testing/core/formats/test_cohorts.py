@@ -109,6 +109,12 @@ def test_a_row_of_totals_or_notes_is_no_error(folder):
     assert read(folder, f"{CLEAN}Total,,162.5,,227\n{'A long note. ' * 40}\n")[2][1:3] == (None, None)
 
 
+def test_our_own_estimates_are_not_taken_for_the_recorded_sex(folder):
+    with pytest.raises(InputError, match="holds estimates"):
+        read(folder, "input,sex,p_female,CDL\na,female,0.95,110\n")
+    assert read(folder, "input,sex,p_female,CDL,recorded_sex\na,female,0.95,110,M\n")[0][1] == "male"
+
+
 def test_a_third_code_is_not_taken_as_male(folder):
     with pytest.raises(InputError, match="1, 2, 9"):
         read(folder, "file,sex\na,1\nb,2\nc,9\n", female=2)

@@ -16,7 +16,7 @@ from inference_core.osteometry import DEFINITIONS, KEYS, on_both_sides, standard
 # The headings of each column, the plainest first.
 HEADINGS = {
     "file": ("file", "filename", "file_name", "path", "file_path", "mesh"),
-    "sex": ("sex", "gender"),
+    "sex": ("recorded_sex", "sex", "gender"),
     "person": ("person", "person_id", "individual", "patient", "patient_id", "subject", "subject_id"),
     "id": ("id", "specimen", "specimen_id"),
     "age": ("age", "age_at_death"),
@@ -45,10 +45,11 @@ def read_cohort_table(path: Path, layout: Layout) -> list[Entry]:
 
     if not (table := read_table(path, is_header, layout.sheet)):
         raise InputError(
-            f"{path.name} has no header with a column {headings['sex'][0]!r} beside files or measurements. "
+            f"{path.name} has no header with a column for the sex beside files or measurements. "
             "If it has another heading, name it: --column sex=HEADING."
         )
     places, finder = _places(table.header, headings, layout.columns), FileFinder(path.parent)
+    _check_not_estimated(table, places["sex"])
     if "file" not in places and headings["file"] != ("",):
         places |= _file_place(table, places, finder)
     if not places.keys() & {"file", *_MEASUREMENTS}:
@@ -119,6 +120,16 @@ def _places(
                 raise InputError(f"The table has the column {name!r} more than once. Rename the others.")
             places[role] = plain.index(name)
     return places
+
+
+def _check_not_estimated(table: Table, sex_place: int) -> None:
+    """In our own results.csv, `sex` is the estimate."""
+    if table.header[sex_place] == "sex" and "p_female" in table.header:
+        place = table.header.index("p_female")
+        if any(cells[place] for cells in table.rows.values()):
+            raise InputError(
+                "The table holds estimates, and its column 'sex' is one. Add the known sex as 'recorded_sex'."
+            )
 
 
 def _file_place(table: Table, places: Mapping[str, int], finder: FileFinder) -> dict[str, int]:
