@@ -1,5 +1,9 @@
 """The exceptions and the warning that callers are expected to handle."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class InputError(ValueError):
     """A refusal. The message says what is wrong with the input and what to do."""
@@ -11,3 +15,11 @@ class DamagedFileError(InputError):
 
 class CheckWarning(UserWarning):
     """Something about a segmentation that its user should check."""
+
+
+@contextmanager
+def refusing_unreadable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error

@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 from skimage.measure import marching_cubes
 from trimesh import Trimesh, transform_points
 
+from inference_core.anatomy.correspondence import symmetric
 from inference_core.anatomy.registration import register
 from inference_core.anatomy.surface import mask_to_mesh, outer_surfaces, sample_surface, smooth
 from inference_core.anatomy.template import MIRROR, TEMPLATE_FILE, Region, Template
@@ -35,12 +36,6 @@ def symmetric_mesh(jaws: list[Trimesh]) -> Trimesh:
     left = np.flatnonzero(vertices[:, 0] > 0)
     order = np.concatenate([left, KDTree(vertices).query(vertices[left] * MIRROR)[1]])
     return Trimesh(vertices[order], np.argsort(order)[faces[:, ::-1]], process=False)
-
-
-def symmetrize(vertices: Floats) -> Floats:
-    left, right = np.split(vertices, 2)
-    half = (left + right * MIRROR) / 2
-    return np.concatenate([half, half * MIRROR])
 
 
 def rest_on_table(mesh: Trimesh) -> Trimesh:
@@ -72,7 +67,7 @@ def mean_shape(jaws: list[Trimesh], template: Template) -> Trimesh:
         aligned = transform_points(jaw.vertices, fit.to_frame)
         places.append(aligned[KDTree(aligned).query(fit.fitted)[1]])
     mean = smooth(Trimesh(np.mean(places, 0), template.mesh.faces, process=False), 6)
-    return Trimesh(symmetrize(mean.vertices), mean.faces, process=False)
+    return Trimesh(symmetric(mean.vertices), mean.faces, process=False)
 
 
 def unmarked(mesh: Trimesh) -> Template:

@@ -37,7 +37,7 @@ class Registration:
 def register(surface: Trimesh, template: Template) -> Registration:
     points, faces = sample_surface(surface, 3000, np.random.default_rng(0))
     vertices = np.asarray(template.mesh.vertices)
-    scale = _radius(points) / _radius(vertices)
+    scale = centroid_size(points) / centroid_size(vertices)
     pose = _rough_pose(points[::15], vertices[template.sparse_vertices] * scale)
     normals = surface.face_normals[faces] @ pose[:3, :3].T
     stretched, fitted = deform(template, scale, transform_points(points, pose), normals, Fit())
@@ -56,7 +56,8 @@ def settle(
     )
 
 
-def _radius(points: Floats) -> float:
+def centroid_size(points: Floats) -> float:
+    """The RMS distance from the centroid."""
     return float(np.sqrt(points.var(0).sum()))
 
 

@@ -1,8 +1,6 @@
 """Any input as scans, a mask or a mesh."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -10,7 +8,7 @@ from pathlib import Path
 import SimpleITK as sitk
 from trimesh import Trimesh
 
-from inference_core.errors import InputError
+from inference_core.errors import InputError, refusing_unreadable
 from inference_core.formats.dicom.files import on_disk
 from inference_core.formats.fingerprints import fingerprint
 from inference_core.formats.folders import SPECIMEN_SUFFIXES, visible_files
@@ -33,7 +31,7 @@ def find_specimens(path: str | PathLike[str], series: str | int | None = None) -
     Any other input is one specimen. Only headers are read.
     """
     place = Path(path).expanduser()
-    with _refusing_unreadable(place):
+    with refusing_unreadable(place):
         if place.is_file() and place.name.lower().endswith((*MESH_SUFFIXES, *IMAGE_READERS)):
             return {str(path): place}
         if not (place.is_dir() or place.suffix.lower() == ".zip" or on_disk(place, place.parent).is_dicom()):
@@ -69,7 +67,7 @@ def whole_file(source: Source) -> Path | None:
 
 def content_digest(path: Path) -> str:
     """SHA-256 of all that the input is read from, whatever its name and place."""
-    with _refusing_unreadable(path):
+    with refusing_unreadable(path):
         if path.suffix.lower() == ".nhdr" and path.is_file():
             return fingerprint(read_image(path, ".nhdr")).sha256
         if path.is_dir():
@@ -107,13 +105,5 @@ def read_specimen(
 
 def _read_file(path: Path) -> sitk.Image | Trimesh:
     suffix = next(filter(path.name.lower().endswith, IMAGE_READERS), None)
-    with _refusing_unreadable(path):
+    with refusing_unreadable(path):
         return read_image(path, suffix) if suffix else read_mesh(path)
-
-
-@contextmanager
-def _refusing_unreadable(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from inference_core.errors import InputError
+from inference_core.errors import InputError, refusing_unreadable
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
@@ -25,13 +25,11 @@ class Table:
 
 def read_table(path: Path, is_header: Callable[[Cells], bool], sheet: str | None = None) -> Table | None:
     """None if no row near the top is a header."""
-    try:
+    with refusing_unreadable(path):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path.name} is over {MAX_BYTES // 10**6} MB, the limit for a table.")
         is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
         grid = _from_workbook(path, is_header, sheet) if is_workbook else _from_text(path, is_header)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     if (start := _header_index(grid, is_header)) is None:
         return None
     header = grid[start]

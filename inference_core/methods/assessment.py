@@ -61,8 +61,7 @@ def choose_judges(
     rules: Rules,
     damaged: Sequence[str] = (),
 ) -> Judges:
-    """Raises where there is not even a lean."""
-    check_size(values)
+    """For a specimen of adult size. Raises where there is not even a lean."""
     measured = model.discriminant.read(values, rules) if model.discriminant else None
     if shape:
         return Judges(shape, measured)
@@ -79,6 +78,7 @@ def assess(
     rules: Rules,
     damaged: Sequence[str] = (),
 ) -> Assessment:
+    check_size(values)
     shape = None
     if whole_jaw and model.encoder and model.classifier:
         shape = reading.read_jaw(model.encoder, model.classifier, whole_jaw, rules)

@@ -61,6 +61,7 @@ class Collection:
     people: list[Specimen]
     copies: dict[str, list[Specimen]]  # by the name in `people`: all that person's specimens
     left_out: dict[str, str]  # why, by name
+    refused: dict[str, str]  # the same, of `people`
     confounders: dict[str, str]
     warnings: list[str]
 
@@ -104,10 +105,10 @@ def gather(entries: Sequence[Entry], how: Preparation, least: int, progress: Pro
             "in recorded sex. Check them."
             for one, other in disputed
         ),
-        *(f"Left out {text}" for text in describe_reasons(left_out)),
-        *(f"Refused {text}" for text in describe_reasons(refused)),
+        *describe_reasons("Left out", left_out),
+        *describe_reasons("Refused", refused),
     ]
-    return Collection(people, copies, left_out, confounders, warnings)
+    return Collection(people, copies, left_out, refused, confounders, warnings)
 
 
 def require(entries: Iterable[Entry], least: int, what: str, reasons: Mapping[str, str]) -> None:
@@ -119,11 +120,11 @@ def require(entries: Iterable[Entry], least: int, what: str, reasons: Mapping[st
     )
     problem = f"Too few {what}: {need}." if least else f"The cohort has no {what}."
     advice = "Give a table with the columns file and sex, or name the files like M_57_004.stl."
-    causes = [f"Not used: {text}" for text in describe_reasons(reasons)[:SHOWN_NAMES]]
+    causes = describe_reasons("Not used:", reasons)[:SHOWN_NAMES]
     raise InputError(" ".join([problem, *causes, *[advice] * (not counts and NO_SEX in reasons.values())]))
 
 
-def describe_reasons(reasons: Mapping[str, str]) -> list[str]:
+def describe_reasons(lead: str, reasons: Mapping[str, str]) -> list[str]:
     """A line for each kind of reason, the commonest first. A reason's kind is its first sentence."""
     kinds: dict[str, list[str]] = {}
     for name, reason in reasons.items():
@@ -132,7 +133,7 @@ def describe_reasons(reasons: Mapping[str, str]) -> list[str]:
     for kind, names in sorted(kinds.items(), key=lambda item: -len(item[1])):
         more = f" and {len(names) - SHOWN_NAMES} more" if len(names) > SHOWN_NAMES else ""
         reason = reasons[names[0]] if len({reasons[name] for name in names}) == 1 else f"{kind}."
-        lines.append(f"{', '.join(names[:SHOWN_NAMES])}{more}: {reason}")
+        lines.append(f"{lead} {', '.join(names[:SHOWN_NAMES])}{more}: {reason}")
     return lines
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from inference_core.methods.model import Model, load_model
-from inference_core.progress import Progress, silent, steps
+from inference_core.progress import Progress, silent
 from inference_core.study.choices import FOLDS
 from inference_core.study.collection import Cohort, PathName, describe_reasons, gather
-from inference_core.study.findings import Study
-from inference_core.study.predictions import by_size_alone, predict
+from inference_core.study.findings import Study, validation_of
+from inference_core.study.predictions import by_size_alone, predict_all
 from inference_core.study.recipes import Fitted
 from inference_core.study.reference_sample import were_seen
 from inference_core.study.splits import deal_folds, sexes_of
@@ -42,7 +42,7 @@ def evaluate(
         known = dict.fromkeys(sorted(seen), SEEN)
         collection = replace(collection, left_out=collection.left_out | known)
         protocol = "Tested on people whose files the model was not fitted on"
-        notes = [f"Left out {text}" for text in describe_reasons(known)]
+        notes = describe_reasons("Left out", known)
     else:
         is_tested[:] = True
         protocol = "NOT A VALIDATION: tested on the model's own reference sample"
@@ -50,18 +50,17 @@ def evaluate(
             f"The model was fitted on {len(seen)} of these {len(people)} people, which leaves too few new "
             "ones to test. The figures are of all, and flatter the model."
         ]
-    predictions = [
-        predict(fitted, one) for one in steps(list(compress(people, is_tested)), "Testing", progress)
-    ]
+    predictions = predict_all(fitted, compress(people, is_tested), progress)
     size_alone = list(compress(by_size_alone(people, deal_folds(people, FOLDS, 0)), is_tested))
     unjudged = {
         one.specimen.entry.name: one.refusal
         for one in predictions
         if one.refusal and not one.specimen.refusal
     }
-    warnings = [*notes, *collection.warnings, *(f"Refused {text}" for text in describe_reasons(unjudged))]
+    warnings = [*notes, *collection.warnings, *describe_reasons("Refused", unjudged)]
+    validation = validation_of(predictions, protocol)
     study = Study(
-        fitted.model, collection, protocol, predictions, size_alone, warnings, is_held_out=is_held_out
+        fitted.model, collection, validation, predictions, size_alone, warnings, is_held_out=is_held_out
     )
     if folder:
         save_study(study, folder, progress)

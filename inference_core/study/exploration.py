@@ -11,6 +11,7 @@ import numpy as np
 from trimesh import Trimesh
 
 from inference_core.anatomy.correspondence import on_surface, symmetric
+from inference_core.anatomy.registration import centroid_size
 from inference_core.anatomy.template import load_template
 from inference_core.arrays import Floats
 from inference_core.errors import InputError
@@ -58,9 +59,7 @@ class Exploration:
     @property
     def female_size(self) -> float:
         """Of the mean jaws, over the male's."""
-        return float(
-            np.sqrt(self.means["female"].vertices.var(0).sum() / self.means["male"].vertices.var(0).sum())
-        )
+        return centroid_size(self.means["female"].vertices) / centroid_size(self.means["male"].vertices)
 
     @property
     def differences(self) -> dict[str, Floats]:
@@ -111,16 +110,14 @@ def explore(
     damaged = {
         one.entry.name: "Not a whole jaw." for one in collection.people if not (one.is_whole or one.refusal)
     }
-    warnings = [*collection.warnings, *(f"Left out {text}" for text in describe_reasons(damaged))]
+    warnings = [*collection.warnings, *describe_reasons("Left out", damaged)]
     if len(people) < MIN_JAWS:
         raise InputError(
             " ".join([f"Exploring needs {MIN_JAWS} whole jaws, but there are {len(people)}.", *warnings])
         )
 
-    report, held = (
-        within("Autoencoder", progress),
-        np.random.default_rng(seed).permutation(len(people)) % 5 == 4,
-    )
+    report = within("Autoencoder", progress)
+    held = np.random.default_rng(seed).permutation(len(people)) % 5 == 4
     encoder, history = teach_shape(
         points, PUBLISHED_SCHEDULE, lesson_of(people, held, points, seed, None, report)
     )
@@ -129,8 +126,7 @@ def explore(
     places = TSNE(perplexity=min(PERPLEXITY, (len(people) - 1) / 3), random_state=seed).fit_transform(
         embeddings
     )
-    refused = {one.entry.name: one.refusal for one in collection.people if one.refusal}
-    left_out = collection.left_out | refused | damaged
+    left_out = collection.left_out | collection.refused | damaged
     found = Exploration(
         collection, people, embeddings, places, history, mean_jaws(people, progress), left_out, warnings
     )

@@ -10,7 +10,7 @@ import numpy as np
 from inference_core.arrays import Flags, Floats
 from inference_core.methods.model import Model
 from inference_core.methods.pointnet.learning import History
-from inference_core.osteometry import DEFINITIONS, KEYS
+from inference_core.osteometry import DEFINITIONS, on_both_sides
 from inference_core.study.collection import Collection
 from inference_core.study.metrics import Outcome, agreement, count_calls, proportion, summarize
 from inference_core.study.predictions import Prediction
@@ -28,7 +28,7 @@ MAX_LEVELS = 30
 class Study:
     model: Model
     collection: Collection = field(repr=False)
-    protocol: str
+    validation: dict[str, Any] = field(repr=False)  # see `validation_of`
     predictions: Sequence[Prediction] = field(repr=False)  # one for each person tested
     size_alone: Sequence[Outcome] = field(repr=False)  # of the same people
     warnings: Sequence[str]
@@ -39,10 +39,6 @@ class Study:
     @cached_property
     def is_female(self) -> Flags:
         return sexes_of([prediction.specimen for prediction in self.predictions])
-
-    @cached_property
-    def validation(self) -> dict[str, Any]:
-        return validation_of(self.predictions, self.protocol)
 
     @cached_property
     def figures(self) -> dict[str, Any]:
@@ -115,7 +111,7 @@ def _age_band(specimen: Specimen) -> str:
 
 
 def _caliper_pair(jaw: Specimen, name: str) -> tuple[float, float] | None:
-    sides = [key for key, (of, _) in KEYS.items() if of == name and key in jaw.entry.calipers]
+    sides = [key for key in on_both_sides(name) if key in jaw.entry.calipers]
     keys = [key for key in sides or [name] if key in jaw.entry.calipers and key in jaw.measurements]
     if not keys:
         return None

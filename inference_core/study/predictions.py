@@ -1,6 +1,6 @@
 """What a model says of people that it was not fitted on, and what their size alone would say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from inference_core.methods.assessment import Judges, choose_judges, relative_si
 from inference_core.methods.model import Model
 from inference_core.methods.pointnet.reading import Reading
 from inference_core.methods.verdict import Decision, Rules, Sex
+from inference_core.progress import Progress, steps
 from inference_core.study.metrics import Outcome
 from inference_core.study.recipes import Fitted
 from inference_core.study.specimens import Specimen
@@ -53,6 +54,10 @@ def predict(fitted: Fitted, specimen: Specimen, fold: int | None = None) -> Pred
     decision = unknown.decide()
     outcomes = _outcome(unknown, decision), _outcome(own, own.decide())
     return Prediction(specimen, fitted.model, fold, unknown.refusal, unknown.method, decision, *outcomes)
+
+
+def predict_all(fitted: Fitted, people: Iterable[Specimen], progress: Progress) -> list[Prediction]:
+    return [predict(fitted, person) for person in steps(list(people), "Testing", progress)]
 
 
 def _outcome(judges: Judges, decision: Decision) -> Outcome:

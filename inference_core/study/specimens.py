@@ -20,7 +20,7 @@ from trimesh import Trimesh
 
 import inference_core
 from inference_core.anatomy.jaw import Jaw
-from inference_core.anatomy.registration import Registration
+from inference_core.anatomy.registration import Registration, centroid_size
 from inference_core.anatomy.template import load_template
 from inference_core.arrays import Floats
 from inference_core.errors import InputError
@@ -172,7 +172,7 @@ def _measured(specimen: Specimen, how: Preparation) -> Specimen:
         "damaged": measured.damaged,
         "warnings": measured.warnings,
         "kind": "CT" if measured.segmenter else "mesh" if measured.mask is None else "mask",
-        "centroid_size": jaw and float(np.sqrt(jaw.aligned.vertices.var(0).sum())),
+        "centroid_size": jaw and centroid_size(jaw.aligned.vertices),
     }
     picture = b"" if measured.aligned is None else thumbnail(measured.aligned)
     arrays: dict[str, Any] = {"thumbnail": np.frombuffer(picture, np.uint8)}

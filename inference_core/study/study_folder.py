@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from inference_core.methods.verdict import Rules
 from inference_core.osteometry import LANDMARKS
 from inference_core.progress import Progress, steps
 from inference_core.report.output_folder import write_table
+from inference_core.report.presentation import PEOPLE
 from inference_core.report.rows import flatten
 from inference_core.study.findings import Study
 from inference_core.study.metrics import answered
@@ -72,23 +74,16 @@ def saliency_of_cases(predictions: Sequence[Prediction], progress: Progress) -> 
         (one, outcome[1]) for one in predictions if one.method == "pointnet" and (outcome := one.outcome)
     ]
     judged.sort(key=lambda pair: -abs(pair[1] - 0.5))
-    chosen = [
-        (f"{people}, {'rightly' if is_right else 'wrongly'} judged", prediction)
-        for is_right in (True, False)
-        for people, is_female in (("Women", True), ("Men", False))
-        for prediction in [
-            one
-            for one, p_female in judged
-            if one.specimen.entry.is_female == is_female and ((p_female > 0.5) == is_female) == is_right
-        ][:SALIENCY_CASES]
-    ]
+    chosen = []
+    for is_right, (sex, people) in product((True, False), PEOPLE.items()):
+        leans_female = (sex == "female") == is_right
+        own = [one for one, p in judged if one.specimen.entry.sex == sex and (p > 0.5) == leans_female]
+        title = f"{people}, {'rightly' if is_right else 'wrongly'} judged"
+        chosen += [(title, one) for one in own[:SALIENCY_CASES]]
     maps: dict[str, list[Floats]] = {}
     for title, prediction in steps(chosen, "Finding the saliency", progress):
-        jaw, encoder, classifier = (
-            prediction.specimen.jaw(),
-            prediction.model.encoder,
-            prediction.model.classifier,
-        )
+        jaw = prediction.specimen.jaw()
+        encoder, classifier = prediction.model.encoder, prediction.model.classifier
         if encoder and classifier and (saliency := read_jaw(encoder, classifier, jaw, Rules()).saliency):
             maps.setdefault(title, []).append(saliency.magnitude[counterparts(jaw)])
     return {title: np.array(own) for title, own in maps.items()}

@@ -18,8 +18,8 @@ from inference_core.methods.pointnet.sampling import CLOUDS, POINTS
 from inference_core.progress import Progress, silent, steps, within
 from inference_core.study.choices import FOLDS, RECIPES, Method, Recipe, check_points, check_seed
 from inference_core.study.collection import Cohort, Collection, PathName, gather, require
-from inference_core.study.findings import Study
-from inference_core.study.predictions import Prediction, by_size_alone, predict
+from inference_core.study.findings import Study, validation_of
+from inference_core.study.predictions import Prediction, by_size_alone, predict, predict_all
 from inference_core.study.recipes import SCHEDULES, Fitter
 from inference_core.study.reference_sample import describe_sample, were_seen
 from inference_core.study.specimens import Specimen
@@ -67,9 +67,7 @@ def train(
         is_test, is_validation = _published_split(people, seed)
         fitted_on, split = list(compress(people, ~is_test)), is_test.astype(int)
         fitted = fitter.fit(fitted_on, within("Fitting", progress), is_validation[~is_test])
-        predictions = [
-            predict(fitted, one) for one in steps(list(compress(people, is_test)), "Testing", progress)
-        ]
+        predictions = predict_all(fitted, compress(people, is_test), progress)
         size_alone = list(compress(by_size_alone(people, split), is_test))
         protocol = f"Tested on {is_test.sum()} people of the same collection who took no part in the fit"
     else:
@@ -80,7 +78,7 @@ def train(
     study = Study(
         fitted.model,
         collection,
-        protocol,
+        validation_of(predictions, protocol),
         predictions,
         size_alone,
         collection.warnings,

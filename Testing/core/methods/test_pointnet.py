@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from inference_core import estimate, load_model
+from inference_core import InputError, estimate, load_model
 from inference_core.anatomy.preparation import remains_from_mesh
 from inference_core.anatomy.template import Region
+from inference_core.methods.assessment import assess
 from inference_core.methods.pointnet.classifier import fit_classifier
 from inference_core.methods.pointnet.encoder import Encoder
 from inference_core.methods.pointnet.reading import embed, read_jaw, sample_clouds
@@ -86,6 +87,12 @@ def test_the_signed_map_marks_a_deepened_angle_as_male(model, jaw):
 def test_a_change_of_size_is_foreseen(mean_jaw, reading):
     smaller = estimate(mean_jaw.copy().apply_scale(0.92))
     assert reading.judge(0.92).p_female == pytest.approx(smaller.p_female, abs=0.02)
+
+
+def test_a_childs_jaw_is_refused_before_the_network_runs(model, jaw, monkeypatch):
+    monkeypatch.delattr("inference_core.methods.pointnet.reading.read_jaw")
+    with pytest.raises(InputError, match="as a child is"):
+        assess(model, jaw, {"bicondylar_breadth": 85}, Rules())
 
 
 def test_a_saved_model_predicts_the_same(model, mean_jaw, mesh_estimate, tmp_path):
