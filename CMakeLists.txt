@@ -74,9 +74,12 @@ slicerMacroBuildScriptedModule(
     inference_core/formats/grids.py
     inference_core/formats/images.py
     inference_core/formats/landmarks.py
+    inference_core/formats/masks.py
+    inference_core/formats/mesh_formats.py
     inference_core/formats/meshes.py
     inference_core/formats/model_files.py
     inference_core/formats/scans.py
+    inference_core/formats/segment_names.py
     inference_core/formats/specimens.py
     inference_core/formats/stacks.py
     inference_core/formats/tables.py

@@ -63,7 +63,7 @@ def measure_specimen(
     segmenter: Segmenter,
     review: Review,
     units: str | None,
-    label: int | None,
+    label: int | str | None,
     series: str | int | None,
     progress: Progress,
 ) -> tuple[Measured, Jaw | None]:

@@ -12,6 +12,7 @@ from inference_core.errors import CheckWarning, InputError
 from inference_core.formats.drafts import Draft, read_draft
 from inference_core.formats.fingerprints import fingerprint
 from inference_core.formats.landmarks import check_landmarks, read_markups
+from inference_core.formats.masks import read_label
 from inference_core.formats.scans import Scans
 from inference_core.formats.specimens import Source, read_specimen
 from inference_core.formats.typed_values import read_typed_values
@@ -32,7 +33,7 @@ def estimate(
     weights: str | Path | None = None,
     whole_head: bool = False,
     units: str | None = None,
-    label: int | None = None,
+    label: int | str | None = None,
     series: str | int | None = None,
     exclude: Iterable[str] = (),
     landmarks: Mapping[str, ArrayLike] | str | Path | None = None,
@@ -45,9 +46,9 @@ def estimate(
 ) -> Estimate:
     """Estimate sex from a CT, a mandible mask, a mesh or typed values. Raises `InputError` on a refusal.
 
-    `weights` is a folder or zip for Auto3DSeg, `units` those of a mesh, `label` the mandible's in a mask,
-    `series` the number or UID of a DICOM series, `exclude` the measurements or parts not to be trusted.
-    `own_population` drops the allowance for jaw size differing between populations.
+    `weights` is a folder or zip for Auto3DSeg, `units` those of a mesh, `label` the mandible's value or
+    name in a mask, `series` the number or UID of a DICOM series, `exclude` the measurements or parts not to
+    be trusted. `own_population` drops the allowance for jaw size differing between populations.
 
     `landmarks` replace those found. A mask may come with the `draft` of the result that it corrects, and
     with its `scan`, for the report's picture.
@@ -72,7 +73,7 @@ def estimate(
         )
     progress("Estimating", 0)
     found = assess(model, whole_jaw, measured.measurements, rules, measured.damaged)
-    settings = asdict(rules) | {"exclude": sorted(excluded), "units": units, "label": label}
+    settings = asdict(rules) | {"exclude": sorted(excluded), "units": units, "label": read_label(label)}
     return Estimate.of(measured, found, model, settings)
 
 
@@ -82,7 +83,7 @@ def measure(
     segmenter: SegmenterName = "builtin",
     weights: str | Path | None = None,
     units: str | None = None,
-    label: int | None = None,
+    label: int | str | None = None,
     series: str | int | None = None,
     exclude: Iterable[str] = (),
     progress: Progress = silent,

@@ -235,7 +235,7 @@ def _reading_options(
     weights: Path | None,
     download: bool,
     units: str | None,
-    label: int | None,
+    label: str | None,
     exclude: list[str] | None,
     whole_head: bool = False,
 ) -> dict[str, Any]:

@@ -38,7 +38,9 @@ Units = Annotated[
     Literal["mm", "cm", "m", "in", "um"] | None,
     typer.Option(help="A mesh's unit. Millimetres and metres are recognised without it."),
 ]
-Label = Annotated[int | None, typer.Option(help="The mandible's value in a mask of several labels.")]
+Label = Annotated[
+    str | None, typer.Option(help="The mandible's value, or its segment's name, in a mask of several labels.")
+]
 Exclude = Annotated[
     list[str] | None,
     typer.Option(help="A measurement or part not to trust, such as CDL or condyle_left. May be repeated."),

@@ -165,7 +165,7 @@ def _cohort(
     female: str | None,
     sheet: str | None,
     units: str | None,
-    label: int | None,
+    label: str | None,
     segmenter: "SegmenterName | None",
     weights: Path | None,
     download: bool,

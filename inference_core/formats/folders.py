@@ -10,6 +10,7 @@ from inference_core.formats.images import IMAGE_READERS
 from inference_core.formats.meshes import MESH_SUFFIXES
 
 SPECIMEN_SUFFIXES = (*MESH_SUFFIXES, *IMAGE_READERS, ".zip")
+FORMAT_NAMES = "DICOM, its zip, NRRD, NIfTI, STL, PLY, OBJ or GLB"
 
 
 def inputs_in(folder: Path) -> list[Path]:
@@ -27,7 +28,7 @@ def inputs_in(folder: Path) -> list[Path]:
         elif subfolder not in with_dicom and _may_be_dicom(file):
             with_dicom.add(subfolder)
     if not (files or with_dicom):
-        raise InputError(f"{folder} holds no DICOM, zip, NRRD, NIfTI, STL, PLY or OBJ file.")
+        raise InputError(f"{folder} holds no {FORMAT_NAMES}.")
     return sorted([*files, *([folder] if folder in with_dicom else with_dicom)])
 
 

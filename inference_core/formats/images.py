@@ -4,7 +4,6 @@ import gzip
 import os
 import re
 import zlib
-from collections.abc import Mapping
 from io import BufferedIOBase
 from pathlib import Path
 from threading import Lock
@@ -14,6 +13,7 @@ import SimpleITK as sitk
 
 from inference_core.errors import InputError
 from inference_core.formats.conventions import check_voxel_count
+from inference_core.formats.masks import has_segments
 
 IMAGE_READERS = {
     ".nrrd": "NrrdImageIO",
@@ -31,7 +31,7 @@ _ONE_READER = Lock()  # ITK's NRRD library keeps its errors in a global
 def read_image(path: Path, suffix: str) -> sitk.Image:
     reader = sitk.ImageFileReader()
     reader.SetImageIO(IMAGE_READERS[suffix])
-    reader.SetFileName(str(path))
+    reader.SetFileName(_for_itk(path))
     try:
         with _ONE_READER:
             reader.ReadImageInformation()
@@ -50,11 +50,28 @@ def read_image(path: Path, suffix: str) -> sitk.Image:
     return image
 
 
+def _for_itk(path: Path) -> str:
+    """ITK ends the process on a name that is not Unicode, as old archives have."""
+    if re.search("[\ud800-\udfff]", name := str(path)):
+        raise InputError(f"The path {name!a} holds letters of an old encoding. Rename it.")
+    return name
+
+
+def detached_data(path: Path) -> Path | None:
+    """Where a NRRD header says that its voxels are, if not after it."""
+    is_nrrd = path.suffix.lower() in (".nrrd", ".nhdr")
+    found = is_nrrd and re.search(rb"(?im)^data ?file: *(.*)", _nrrd_header(path))
+    return path.parent / os.fsdecode(found[1]) if found else None
+
+
 def _nrrd_states_spacing(path: Path) -> bool:
     """ITK assumes 1 mm without saying so."""
+    return bool(re.search(rb"(?im)^(space ?directions:|spacings: *[-\d.])", _nrrd_header(path)))
+
+
+def _nrrd_header(path: Path) -> bytes:
     with path.open("rb") as file:
-        header = b"".join(iter(lambda: file.readline().strip() + b"\n", b"\n"))  # up to the blank line
-    return bool(re.search(rb"(?im)^(space ?directions:|spacings: *[-\d.])", header))
+        return b"".join(iter(lambda: file.readline().strip() + b"\n", b"\n"))  # up to the blank line
 
 
 def _nifti_states_spacing(path: Path) -> bool:
@@ -87,61 +104,30 @@ def sample_voxels(image: sitk.Image) -> sitk.Image:
 
 def is_scan(image: sitk.Image) -> bool:
     """Rather than a mask, whose whole-numbered labels are few or lie in even patches."""
-    if image.GetDimension() != 3 or image.GetNumberOfComponentsPerPixel() != 1 or min(image.GetSize()) < 2:
+    is_layered = image.GetNumberOfComponentsPerPixel() > 1
+    if image.GetDimension() != 3 or min(image.GetSize()) < 2 or (is_layered and not has_segments(image)):
         raise InputError(
-            "The image is not one 3D volume with one value a voxel. "
-            "From a segmentation with overlapping segments, export the mandible alone."
+            "The image is not one 3D volume with one value a voxel. Export a CT, or the mandible's mask."
         )
+    if is_layered:
+        return False
     voxels = sitk.GetArrayViewFromImage(image)
-    lowest = voxels.min()
-    if not np.isfinite([lowest, voxels.max()]).all():
+    lowest, highest = voxels.min(), voxels.max()
+    if not np.isfinite([lowest, highest]).all():
         raise InputError("The image holds values that are not numbers. Export it again.")
     if lowest < DARKEST_TISSUE_HU:
-        return True
+        # Some tools leave a mask's background at the value of air.
+        return bool(lowest == highest) or any(
+            ((plane > lowest) & (plane < highest)).any() for plane in voxels
+        )
     rows = voxels[:: 1 + len(voxels) // 64, :: 1 + voxels.shape[1] // 64]
     values = np.unique(rows)
     changes = (rows[..., 1:] != rows[..., :-1])[rows[..., 1:] != lowest]
     return bool(len(values) > FEW_LABELS and (np.any(values % 1) or changes.mean() > 0.3))
 
 
-def select_label(image: sitk.Image, label: int | None) -> sitk.Image:
-    """The mandible as 1 on 0: the given label, else the segment of that name, else the only label."""
-    voxels = sitk.GetArrayViewFromImage(image)
-    labels = np.unique(voxels[voxels != 0])
-    if np.any(labels % 1):
-        raise InputError("The image is neither a CT nor a mask of whole-numbered labels. Export it again.")
-    if not len(labels):
-        raise InputError("The mask is empty. Give a mask of the mandible.")
-    if label is None:
-        label = int(labels[0]) if len(labels) == 1 else _label_named_mandible(image)
-    if label is None or label not in labels:
-        listed = ", ".join(str(int(value)) for value in labels)
-        raise InputError(f"The mask holds the labels {listed}. Say which is the mandible with --label.")
-    mask: sitk.Image = sitk.Equal(image, label)
-    name_labels(mask, {1: "Mandible"})
-    return mask
-
-
-def _label_named_mandible(image: sitk.Image) -> int | None:
-    for key in image.GetMetaDataKeys():
-        if re.fullmatch(r"Segment\d+_Name", key) and image.GetMetaData(key).lower() == "mandible":
-            value_key = key.replace("Name", "LabelValue")
-            return int(image.GetMetaData(value_key)) if image.HasMetaDataKey(value_key) else None
-    return None
-
-
-def name_labels(mask: sitk.Image, names: Mapping[int, str]) -> None:
-    """Attach the names as Slicer's segment fields, which NRRD files keep."""
-    mask.SetMetaData("Segmentation_ReferenceImageExtentOffset", "0 0 0")
-    extent = " ".join(f"0 {size - 1}" for size in mask.GetSize())
-    for index, (value, name) in enumerate(sorted(names.items())):
-        fields = {"ID": f"Segment_{value}", "Name": name, "LabelValue": value, "Layer": 0, "Extent": extent}
-        for field, content in fields.items():
-            mask.SetMetaData(f"Segment{index}_{field}", str(content))
-
-
 def write_image(image: sitk.Image, path: Path) -> None:
     try:
-        sitk.WriteImage(image, path, useCompression=True, compressionLevel=1)
+        sitk.WriteImage(image, _for_itk(path), useCompression=True, compressionLevel=1)
     except RuntimeError as error:
         raise OSError(f"Cannot write {path}: {str(error).strip().splitlines()[-1]}") from error

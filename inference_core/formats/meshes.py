@@ -4,29 +4,41 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-import trimesh
 from trimesh import Trimesh
 
 from inference_core.arrays import Floats
 from inference_core.errors import InputError
+from inference_core.formats.mesh_formats import MESH_READERS, check_face_count
 
-MESH_SUFFIXES = (".stl", ".ply", ".obj")
+MESH_SUFFIXES = tuple(MESH_READERS)
+MAX_MESH_BYTES = 2_000_000_000
 
 
 def read_mesh(path: Path) -> Trimesh:
+    if path.stat().st_size > MAX_MESH_BYTES:
+        raise InputError(
+            f"{path.name} is over {MAX_MESH_BYTES // 10**9} GB, the limit for a mesh. Decimate it, or save "
+            "it as binary PLY."
+        )
+    content = path.read_bytes()
     try:
-        mesh = trimesh.load_mesh(path, process=False, skip_materials=True)
+        mesh = MESH_READERS["." + path.name.lower().rpartition(".")[2]](content) if content else Trimesh()
+    except (InputError, MemoryError):
+        raise
     except Exception as error:  # trimesh has no one error for a damaged file
         raise InputError(f"{path.name} is damaged or is not a mesh ({error}).") from error
-    with path.open("rb") as file:
-        is_ras = b"SPACE=RAS" in file.read(512)
+    is_ras = b"SPACE=RAS" in content[:512]
+    if not len(mesh.faces):
+        return mesh
     return Trimesh(mesh.vertices * [-1, -1, 1] if is_ras else mesh.vertices, mesh.faces, process=False)
 
 
 def check_mesh(mesh: Trimesh) -> None:
     if not len(mesh.faces):
-        raise InputError("The mesh has no faces: it is empty, cut short or a point cloud. Export it again.")
-    if mesh.faces.max() >= len(mesh.vertices) or not np.isfinite(mesh.triangles).all() or mesh.area == 0:
+        raise InputError("The mesh has no faces: it is empty, cut short or a point cloud. Export a surface.")
+    check_face_count(len(mesh.faces))
+    has_its_vertices = 0 <= mesh.faces.min() <= mesh.faces.max() < len(mesh.vertices)
+    if not (has_its_vertices and np.isfinite(mesh.triangles).all() and 0 < mesh.area < np.inf):
         raise InputError("The mesh has vertices that are missing or are not numbers. Export it again.")
 
 

@@ -6,18 +6,19 @@ from os import PathLike
 from pathlib import Path
 
 import SimpleITK as sitk
-from trimesh import Trimesh
+from trimesh import PointCloud, Scene, Trimesh
 
 from inference_core.errors import InputError, refusing_unreadable
 from inference_core.formats.dicom.files import on_disk
 from inference_core.formats.fingerprints import fingerprint
-from inference_core.formats.folders import SPECIMEN_SUFFIXES, visible_files
-from inference_core.formats.images import IMAGE_READERS, MASK_SUFFIXES, is_scan, read_image, select_label
+from inference_core.formats.folders import FORMAT_NAMES, SPECIMEN_SUFFIXES, visible_files
+from inference_core.formats.images import IMAGE_READERS, MASK_SUFFIXES, is_scan, read_image
+from inference_core.formats.masks import Label, select_label
 from inference_core.formats.meshes import MESH_SUFFIXES, check_mesh, read_mesh
 from inference_core.formats.scans import Scans
 from inference_core.formats.stacks import scan_of_image
 
-Source = str | PathLike[str] | sitk.Image | Trimesh | Scans
+Source = str | PathLike[str] | sitk.Image | Trimesh | Scene | PointCloud | Scans
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,7 @@ def find_specimens(path: str | PathLike[str], series: str | int | None = None) -
         if place.is_file() and place.name.lower().endswith((*MESH_SUFFIXES, *IMAGE_READERS)):
             return {str(path): place}
         if not (place.is_dir() or place.suffix.lower() == ".zip" or on_disk(place, place.parent).is_dicom()):
-            raise InputError(
-                f"{place.name} is not a supported file. Give DICOM, its zip, NRRD, NIfTI, STL, PLY or OBJ."
-            )
+            raise InputError(f"{place.name} is not a supported file. Give {FORMAT_NAMES}.")
         # Imported here so that other inputs never wait for pydicom.
         from inference_core.formats.dicom.series import find_patients
         from inference_core.formats.dicom.volume import patient_scans
@@ -81,7 +80,7 @@ def content_digest(path: Path) -> str:
 
 
 def read_specimen(
-    source: Source, label: int | None = None, series: str | int | None = None
+    source: Source, label: Label | None = None, series: str | int | None = None
 ) -> Scans | Mask | Trimesh:
     if isinstance(source, str | PathLike):
         specimens = find_specimens(source, series)
@@ -93,6 +92,8 @@ def read_specimen(
         (source,) = specimens.values()
     if isinstance(source, str | PathLike):
         source = _read_file(Path(source))
+    if isinstance(source, Scene | PointCloud):  # as `trimesh.load` may give
+        source = source.to_mesh() if isinstance(source, Scene) else Trimesh()
     if isinstance(source, Trimesh):
         check_mesh(source)
     if not isinstance(source, sitk.Image):

@@ -33,13 +33,13 @@ def read_table(path: Path, is_header: Callable[[Cells], bool], sheet: str | None
     if (start := _header_index(grid, is_header)) is None:
         return None
     header = grid[start]
+    if (count := sum(any(cells) and cells != header for cells in grid[start:])) > MAX_ROWS:
+        raise InputError(f"{path.name} has {count:,} rows; the limit is {MAX_ROWS:,}.")
     rows = {
         number: [*cells, *[""] * len(header)][: len(header)]
         for number, cells in enumerate(grid[start:], 1 + start)
         if any(cells) and cells != header
     }
-    if len(rows) > MAX_ROWS:
-        raise InputError(f"{path.name} has {len(rows):,} rows; the limit is {MAX_ROWS:,}.")
     for number in rows:
         if any(grid[number - 1][len(header) :]):
             raise InputError(

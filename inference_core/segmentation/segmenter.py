@@ -9,7 +9,7 @@ import SimpleITK as sitk
 from inference_core.anatomy.preparation import check_resolution, without_specks
 from inference_core.errors import DamagedFileError, InputError
 from inference_core.formats.grids import bounds, crop_to_box, crop_to_content, steady
-from inference_core.formats.images import name_labels
+from inference_core.formats.masks import name_labels
 from inference_core.formats.scans import Scan, Scans
 from inference_core.progress import Progress
 from inference_core.segmentation.auto3dseg_run import check_agreement, run_auto3dseg

@@ -37,7 +37,7 @@ class Cohort:
     female: str | int | None = None  # the code of female; the one other code is male
     sheet: str | None = None
     units: str | None = None
-    label: int | None = None
+    label: int | str | None = None
     segmenter: SegmenterName = "builtin"
     weights: PathName | None = None
     cache: PathName | None = None  # by default beside the output, and nowhere if nothing is written

@@ -52,7 +52,7 @@ _PREPARING_CODE = (
 class Preparation:
     segmenter: Segmenter = field(default_factory=lambda: Segmenter("builtin", None))
     units: str | None = None
-    label: int | None = None
+    label: int | str | None = None
     cache: Path | None = None
 
 

@@ -1,6 +1,5 @@
 """The mandible among a segmentation's segments."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -8,16 +7,13 @@ import slicer
 import vtk
 
 from inference_core import InputError
+from inference_core.formats.segment_names import mandible_among
 from MandibleSexLib.scene.geometry import Voxels, array_of, from_world
 
 MANDIBLE_TERMINOLOGY = (
     "Segmentation category and type - 3D Slicer General Anatomy list"
     "~SCT^123037004^Anatomical Structure~SCT^91609006^Mandible~^^~Anatomic codes - DICOM master list~^^~^^"
 )
-MANDIBLE_CODES = ("SCT^91609006^", "SRT^T-11180^")
-# Whole names, so that "Mandibular canal" is not one. AMASSS writes MAND, and TotalSegmentator lower_jawbone.
-MANDIBLE_NAMES = re.compile("mandible|mand[ií]bul[ae]|mand|lower jaw(bone)?|unterkiefer")
-FILLER_WORDS = re.compile(r"\b(bone|segment|seg|segmentation|mask|label|\d+)\b")
 LABELMAP = "Binary labelmap"
 MISFIT_HU = 100  # of the mean inside the segment, which is about 900 on bone
 
@@ -29,13 +25,9 @@ def segment_names(node: slicer.vtkMRMLSegmentationNode) -> dict[str, str]:
 
 
 def find_mandible(node: slicer.vtkMRMLSegmentationNode) -> str | None:
-    """Its ID, by terminology and then by name. None where that leaves a choice."""
-    names = segment_names(node)
-    coded = [each for each in names if _is_coded_as_mandible(node.GetSegmentation().GetSegment(each))]
-    candidates = coded or list(names)
-    if len(candidates) > 1:
-        candidates = [each for each in candidates if _is_named_mandible(names[each])]
-    return candidates[0] if len(candidates) == 1 else None
+    """Its ID, or None where a choice is left."""
+    segment, names = node.GetSegmentation().GetSegment, segment_names(node)
+    return mandible_among({each: (name, segment(each).GetTerminology()) for each, name in names.items()})
 
 
 def find_segment(node: slicer.vtkMRMLSegmentationNode, wanted: str) -> str | None:
@@ -106,13 +98,3 @@ def check_shares_correction(jaw: Voxels, scan: Voxels) -> None:
             f"The segment was drawn without the scan's transform, {transform.GetName()}, so it is distorted. "
             "In the Data module, put the segmentation under that transform, or estimate from the CT."
         )
-
-
-def _is_coded_as_mandible(segment: slicer.vtkSegment) -> bool:
-    """By its type. A tumour may have the mandible as its region."""
-    return any(kind.startswith(MANDIBLE_CODES) for kind in segment.GetTerminology().split("~")[2:3])
-
-
-def _is_named_mandible(name: str) -> bool:
-    words = re.sub(r"[\W_]+", " ", name.lower())
-    return bool(MANDIBLE_NAMES.fullmatch(FILLER_WORDS.sub("", words).strip()))

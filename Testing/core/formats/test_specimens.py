@@ -4,7 +4,7 @@ import SimpleITK as sitk
 import trimesh
 
 from inference_core import InputError
-from inference_core.formats.images import name_labels
+from inference_core.formats.masks import name_labels
 from inference_core.formats.scans import Scans
 from inference_core.formats.specimens import Mask, read_specimen
 
@@ -22,7 +22,7 @@ def voxel_count(mask):
 
 @pytest.mark.parametrize("name", ["a.nrrd", "a.nii", "a.nii.gz", "č 1.NRRD", "a.NII.GZ"])
 def test_a_ct_and_a_mask_are_told_apart(tmp_path, name):
-    for image, kind in ((sitk.Cast(label_map(1), sitk.sitkInt16) - 1000, Scans), (label_map(255), Mask)):
+    for image, kind in ((sitk.Cast(label_map(1, 2), sitk.sitkInt16) - 1000, Scans), (label_map(255), Mask)):
         sitk.WriteImage(image, tmp_path / name.lower())
         assert isinstance(read_specimen((tmp_path / name.lower()).rename(tmp_path / name)), kind)
 
