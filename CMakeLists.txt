@@ -48,11 +48,18 @@ slicerMacroBuildScriptedModule(
     inference_core/anatomy/wear.py
     inference_core/app/__init__.py
     inference_core/app/cli.py
+    inference_core/app/extras.py
     inference_core/app/installation.py
     inference_core/app/options.py
     inference_core/app/runs.py
     inference_core/app/study_commands.py
     inference_core/app/terminal.py
+    inference_core/app/web/__init__.py
+    inference_core/app/web/estimation.py
+    inference_core/app/web/guard.py
+    inference_core/app/web/page.py
+    inference_core/app/web/server.py
+    inference_core/app/web/storage.py
     inference_core/arrays.py
     inference_core/device.py
     inference_core/errors.py
@@ -67,6 +74,7 @@ slicerMacroBuildScriptedModule(
     inference_core/formats/dicom/files.py
     inference_core/formats/dicom/frames.py
     inference_core/formats/dicom/series.py
+    inference_core/formats/dicom/subfolders.py
     inference_core/formats/dicom/volume.py
     inference_core/formats/drafts.py
     inference_core/formats/fingerprints.py
@@ -82,6 +90,7 @@ slicerMacroBuildScriptedModule(
     inference_core/formats/segment_names.py
     inference_core/formats/specimens.py
     inference_core/formats/stacks.py
+    inference_core/formats/stamps.py
     inference_core/formats/tables.py
     inference_core/formats/typed_values.py
     inference_core/leftovers.py
@@ -116,10 +125,13 @@ slicerMacroBuildScriptedModule(
     inference_core/report/pages.py
     inference_core/report/pictures.py
     inference_core/report/presentation.py
+    inference_core/report/results_table.py
     inference_core/report/rows.py
     inference_core/report/sign_off.py
+    inference_core/report/specimen_files.py
     inference_core/report/study_plots.py
     inference_core/report/study_report.py
+    inference_core/report/web_views.py
     inference_core/results.py
     inference_core/segmentation/__init__.py
     inference_core/segmentation/auto3dseg.py
@@ -135,6 +147,11 @@ slicerMacroBuildScriptedModule(
     inference_core/segmentation/runner.py
     inference_core/segmentation/segmenter.py
     inference_core/study/__init__.py
+    inference_core/study/batches/__init__.py
+    inference_core/study/batches/batch.py
+    inference_core/study/batches/cluster.py
+    inference_core/study/batches/job.py
+    inference_core/study/batches/processes.py
     inference_core/study/choices.py
     inference_core/study/collection.py
     inference_core/study/confounding.py
@@ -152,6 +169,7 @@ slicerMacroBuildScriptedModule(
     inference_core/study/training.py
     inference_core/version.py
   RESOURCES
+    inference_core/app/web/page.css
     inference_core/pretrained/README.md
     inference_core/pretrained/locator.safetensors
     inference_core/pretrained/outliner.safetensors
@@ -163,6 +181,7 @@ slicerMacroBuildScriptedModule(
     inference_core/report/page.html
     inference_core/report/study_report.html
     inference_core/report/tables.html
+    inference_core/report/web_views.html
     Resources/Icons/MandibleSex.png
     Resources/UI/MandibleSex.ui
     pyproject.toml

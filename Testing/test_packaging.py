@@ -25,7 +25,7 @@ def on_disk(folder, *patterns):
 
 def test_cmake_lists_every_file():
     assert listed_in_cmake(ROOT / "MandibleSex") == on_disk(ROOT / "MandibleSex", "**/*.py")
-    resources = ("Resources/Icons/*", "Resources/UI/*", "pyproject.toml")
+    resources = ("inference_core/**/*.css", "Resources/Icons/*", "Resources/UI/*", "pyproject.toml")
     assert listed_in_cmake(ROOT) == on_disk(
         ROOT, "inference_core/**/*.py", "inference_core/**/*.html", "inference_core/pretrained/*", *resources
     )

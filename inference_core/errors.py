@@ -17,6 +17,11 @@ class CheckWarning(UserWarning):
     """Something about a segmentation that its user should check."""
 
 
+def describe_failure(error: Exception) -> str:
+    is_refusal = isinstance(error, InputError)
+    return str(error) if is_refusal else f"It could not be processed. {type(error).__name__}: {error}"
+
+
 @contextmanager
 def refusing_unreadable(path: Path) -> Iterator[None]:
     try:

@@ -3,7 +3,6 @@
 import json
 import warnings
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,18 +10,24 @@ import typer
 
 import inference_core
 from inference_core.app import study_commands
+from inference_core.app.extras import require_extra
 from inference_core.app.options import (
     INPUTS_HELP,
     AsJson,
     Download,
+    Each,
     Exclude,
     Label,
+    ModelFile,
     OutFolder,
+    Scheduler,
     Segmenter,
     Series,
     Units,
     Weights,
     WholeHead,
+    WorkerCount,
+    absolute,
     choose_segmenter,
     split_pairs,
 )
@@ -64,12 +69,8 @@ def estimate(
             metavar="NAME=NUMBER", help="Instead of a file, a measurement such as CDL=118. May be repeated."
         ),
     ] = None,
-    each: Annotated[
-        bool, typer.Option("--each", help="The inputs are folders of many specimens: take each in turn.")
-    ] = False,
-    model: Annotated[
-        Path | None, typer.Option(help="A model file to use instead of the shipped one.")
-    ] = None,
+    each: Each = False,
+    model: ModelFile = None,
     segmenter: Segmenter = None,
     weights: Weights = None,
     download: Download = False,
@@ -104,6 +105,8 @@ def estimate(
     ] = False,
     as_json: AsJson = False,
     out: OutFolder = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Estimate sex from each CT, mask or mesh, or from typed values. Exits with 1 if any is refused."""
     if bool(inputs) == bool(value):
@@ -113,27 +116,25 @@ def estimate(
     if (landmarks or draft or scan) and (each or len(inputs or []) != 1):
         raise typer.BadParameter("--landmarks, --draft and --scan belong to one input")
     from inference_core.app.runs import Run
-    from inference_core.report.output_folder import OutputFolder
+    from inference_core.study.batches.batch import Input
+    from inference_core.study.batches.job import Job
 
     with exit_on_error(WRONG_USAGE):
         typed = split_pairs(value or [], "--value as NAME=NUMBER")
-        job = partial(
-            inference_core.estimate,
+        options = {
             **asdict(Rules(prior_female, threshold, own_population)),
-            **_reading_options(segmenter, weights, download, units, label, exclude, whole_head),
-            model=inference_core.load_model(model),
-            whole_head=whole_head,
-            landmarks=landmarks,
-            draft=draft,
-            scan=scan,
-            series=series,
-        )
-        sign_off, given = SignOff(case, analyst, confirmed), filter(None, [landmarks, draft, scan])
-        run = Run(job, as_json, OutputFolder(out, sign_off, given) if out else None)
-        done = [(run.do_each_in if each else run.do_all_in)(path, series) for path in inputs or []]
-        if value:
-            done.append(run.do(TYPED_NAME, f"{TYPED_NAME} ({' '.join(filter(None, [case, *value]))})", typed))
-    raise typer.Exit(0 if all(done) else REFUSED)
+            **_reading_options(segmenter, weights, download, units, label, series, exclude, whole_head),
+            "whole_head": whole_head,
+            "landmarks": absolute(landmarks),
+            "draft": absolute(draft),
+            "scan": absolute(scan),
+        }
+        fitted = inference_core.load_model(model)
+        job = Job("estimate", options, (absolute(model), fitted.sha256), SignOff(case, analyst, confirmed))
+        run = Run(job, as_json, out, workers, scheduler, fitted.caveat)
+        name = f"{TYPED_NAME} ({' '.join(filter(None, [case, *(value or [])]))})"
+        done = run.do_paths(inputs, each) if inputs else run.do([Input(TYPED_NAME, name, typed)])
+    raise typer.Exit(0 if done else REFUSED)
 
 
 @app.command()
@@ -148,18 +149,18 @@ def measure(
     exclude: Exclude = None,
     as_json: AsJson = False,
     out: OutFolder = None,
+    each: Each = False,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find the landmarks and measurements, without estimating sex. Exits with 1 if any input is refused."""
     from inference_core.app.runs import Run
-    from inference_core.report.output_folder import OutputFolder
+    from inference_core.study.batches.job import Job
 
     with exit_on_error(WRONG_USAGE):
-        job = partial(
-            inference_core.measure, **_reading_options(segmenter, weights, download, units, label, exclude)
-        )
-        run = Run(job, as_json, OutputFolder(out) if out else None, kind="measure")
-        done = [run.do_all_in(path, series) for path in inputs]
-    raise typer.Exit(0 if all(done) else REFUSED)
+        job = Job("measure", _reading_options(segmenter, weights, download, units, label, series, exclude))
+        done = Run(job, as_json, out, workers, scheduler).do_paths(inputs, each)
+    raise typer.Exit(0 if done else REFUSED)
 
 
 @app.command()
@@ -198,6 +199,29 @@ for command in (study_commands.train, study_commands.evaluate, study_commands.ex
 
 
 @app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 7860,
+    model: ModelFile = None,
+    segmenter: Segmenter = None,
+    weights: Weights = None,
+    download: Download = False,
+) -> None:
+    """Serve a web page, to this computer alone, on which to drop a mesh, a mask or a zipped CT."""
+    from inference_core.app.web import server
+
+    with exit_on_error(WRONG_USAGE):
+        require_extra("web", "gradio")
+        options = {
+            "segmenter": choose_segmenter(segmenter, weights, download),
+            "weights": weights,
+            "model": inference_core.load_model(model),
+        }
+        server.serve(
+            port, options, lambda address: typer.echo(f"Open {address} in a browser. Ctrl+C stops it.")
+        )
+
+
+@app.command()
 def demo(
     as_json: AsJson = False,
     out: OutFolder = None,
@@ -209,14 +233,18 @@ def demo(
     from inference_core.anatomy.phantom import synthetic_head
     from inference_core.app.runs import Run
     from inference_core.formats.images import write_image
-    from inference_core.report.output_folder import OutputFolder
+    from inference_core.study.batches.batch import Input
+    from inference_core.study.batches.job import Job
 
     with exit_on_error(WRONG_USAGE):
-        output, scan = OutputFolder(out, SignOff(DEMO_NAME)) if out else None, synthetic_head()
-        run = Run(inference_core.estimate, as_json, output, extra_warnings=(SYNTHETIC,))
+        job, scan = (
+            Job("estimate", sign_off=SignOff(DEMO_NAME), extra_warnings=(SYNTHETIC,)),
+            synthetic_head(),
+        )
         if out:
+            out.mkdir(parents=True, exist_ok=True)
             write_image(scan, out / "synthetic-head.nrrd")
-        done = ct_only or run.do(DEMO_NAME, DEMO_NAME, scan)
+        done = ct_only or Run(job, as_json, out).do([Input(DEMO_NAME, DEMO_NAME, scan)])
     raise typer.Exit(0 if done else REFUSED)
 
 
@@ -236,9 +264,17 @@ def _reading_options(
     download: bool,
     units: str | None,
     label: str | None,
+    series: str | None,
     exclude: list[str] | None,
     whole_head: bool = False,
 ) -> dict[str, Any]:
     excluded = excluded_keys(name for names in exclude or [] for name in names.split(","))
     chosen = choose_segmenter(segmenter, weights, download, whole_head)
-    return {"segmenter": chosen, "weights": weights, "units": units, "label": label, "exclude": excluded}
+    return {
+        "segmenter": chosen,
+        "weights": absolute(weights),
+        "units": units,
+        "label": label,
+        "series": series,
+        "exclude": sorted(excluded),
+    }

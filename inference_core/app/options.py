@@ -12,12 +12,13 @@ from inference_core.segmentation import auto3dseg_store
 if TYPE_CHECKING:
     from inference_core.measuring import SegmenterName
 
-INPUTS_HELP = "DICOM folders or zips, NRRD or NIfTI CTs or masks, or meshes."
+INPUTS_HELP = "DICOM folders or zips, NRRD or NIfTI CTs or masks, or meshes, or folders of many."
 
 Segmenter = Annotated[
     Literal["builtin", "auto3dseg"] | None,
     typer.Option(help="How a CT is segmented: builtin, unless another option calls for auto3dseg."),
 ]
+ModelFile = Annotated[Path | None, typer.Option(help="A model file to use instead of the shipped one.")]
 Weights = Annotated[Path | None, typer.Option(exists=True, help="A folder or zip with Auto3DSeg's weights.")]
 Download = Annotated[
     bool,
@@ -33,6 +34,15 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON line for ea
 OutFolder = Annotated[
     Path | None,
     typer.Option(file_okay=False, help="Save results.csv and each specimen's files here."),
+]
+Each = Annotated[
+    bool, typer.Option("--each", help="Keep the DICOM of each subfolder apart, even under one patient ID.")
+]
+WorkerCount = Annotated[
+    int | None, typer.Option(min=1, help="How many specimens at once. By default, as cores and memory allow.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 ]
 Units = Annotated[
     Literal["mm", "cm", "m", "in", "um"] | None,
@@ -57,6 +67,11 @@ def choose_segmenter(
         with show_progress() as progress:
             auto3dseg_store.download_auto3dseg(progress)
     return name or ("auto3dseg" if needs_auto3dseg else "builtin")
+
+
+def absolute(path: Path | None) -> Path | None:
+    """Workers have another working folder."""
+    return path and path.expanduser().absolute()
 
 
 def split_pairs(pairs: list[str], form: str) -> dict[str, str]:

@@ -1,63 +1,86 @@
-"""One run of the command over its specimens."""
+"""One run of the command over its inputs."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from inference_core.app.terminal import show_progress, show_record
+import typer
+
+from inference_core.app.extras import require_extra
+from inference_core.app.terminal import show_line, show_progress, show_record
 from inference_core.errors import InputError
 from inference_core.formats.folders import inputs_in
-from inference_core.formats.specimens import find_specimens, specimen_name
-from inference_core.report.output_folder import OutputFolder
-from inference_core.results import Measured, refusal_record
+from inference_core.progress import Progress
+from inference_core.report.output_folder import output_folder
+from inference_core.study.batches.batch import CORRECTIONS, Batch, Input
+from inference_core.study.batches.job import Job, Workers
+from inference_core.study.batches.processes import affordable_workers, in_processes
+
+FEW_INPUTS = 3  # are done here sooner than workers start, and are shown in full
 
 
 @dataclass(frozen=True)
 class Run:
-    job: Callable[..., Measured]  # given a source and `progress`
+    job: Job
     as_json: bool
-    output: OutputFolder | None
-    kind: str = ""  # keeps its saved results apart from those of another job on the same input
-    extra_warnings: tuple[str, ...] = ()
-    place: str = ""  # among many inputs: it starts each stage's name
+    out: Path | None
+    workers: int | None = None
+    scheduler: str | None = None
+    caveat: str = ""  # the model's, for a listing too short to repeat it
 
-    def do_each_in(self, folder: str, series: str | None) -> bool:
-        paths = inputs_in(Path(folder).expanduser())
-        done = [
-            replace(self, place=f"{number} of {len(paths)}: ").do_all_in(str(path), series)
-            for number, path in enumerate(paths, 1)
-        ]
-        return all(done)
+    def do_paths(self, paths: Iterable[str], each: bool) -> bool:
+        with show_progress() as progress:
+            progress("Looking for specimens", 0)
+            inputs = [Input(found) for path in paths for found in self._inputs_at(path, each)]
+        return self.do(inputs)
 
-    def do_all_in(self, path: str, series: str | None) -> bool:
-        """True if no specimen in the file or folder was refused."""
+    def do(self, inputs: Sequence[Input]) -> bool:
+        """Show and save each result or refusal. True unless one was refused."""
+        is_long = len(inputs) > FEW_INPUTS
+        is_brief = is_long and self.out is not None and not self.as_json
+        if is_long and not self.out:
+            typer.echo("Without --out nothing is saved, and a stopped run starts afresh.", err=True)
+        given = filter(None, map(self.job.options.get, CORRECTIONS))
+        with (
+            show_progress() as progress,
+            self._workers(len(inputs), progress) as workers,
+            output_folder(self.out, given) if self.out else nullcontext() as output,
+        ):
+            show = show_line if is_brief else partial(show_record, as_json=self.as_json)
+            batch = Batch(self.job, output, show, progress)
+            batch.run(inputs, workers)
+        if is_brief and self.caveat:
+            typer.echo(self.caveat)
+        if is_long or batch.kept:
+            typer.echo(self._summary(batch), err=True)
+        return not batch.statuses["refused"]
+
+    def _inputs_at(self, path: str, each: bool) -> Iterator[str]:
+        folder = Path(path).expanduser()
+        names_one_scan = any(map(self.job.options.get, ("series", *CORRECTIONS)))
         try:
-            with show_progress(self.place) as progress:
-                progress("Looking for specimens", 0)
-                specimens = find_specimens(path, series)
-        except InputError as error:
-            self._report(path, refusal_record(specimen_name(path, series), str(error)), None)
-            return False
-        done = [self.do(path, name, source) for name, source in specimens.items()]
-        return all(done)
+            found = inputs_in(folder, each) if each or not names_one_scan else [folder]
+        except (InputError, OSError):
+            if each:
+                raise
+            found = [folder]  # a file, or else reading it gives a row with the cause
+        return (path if place == folder else str(place) for place in found)
 
-    def do(self, path: str, name: str, source: object) -> bool:
-        """Show and save one specimen's result or refusal. True unless it was refused."""
-        with show_progress(self.place) as progress:
-            try:
-                result = self.job(source, progress=progress)
-                result = replace(result, warnings=self.extra_warnings + result.warnings)
-                record = result.record(name)
-            except InputError as error:
-                result, record = None, refusal_record(name, str(error))
-        self._report(path, record, result)
-        return result is not None
+    def _workers(self, inputs: int, progress: Progress) -> AbstractContextManager[Workers | None]:
+        if self.scheduler:
+            require_extra("dask", "distributed")
+            from inference_core.study.batches.cluster import cluster_workers
 
-    def _report(self, path: str, record: dict[str, Any], result: Measured | None) -> None:
-        if self.output:
-            with show_progress(self.place) as progress:
-                progress("Saving", 0)
-                part = record["input"].removeprefix(path) + self.kind
-                record["folder"] = str(self.output.add(Path(path), record, result, part))
-        show_record(record, self.as_json)
+            return cluster_workers(self.scheduler, progress)
+        if inputs <= FEW_INPUTS and not self.workers:
+            return nullcontext()
+        # Auto3DSeg takes every core, and most of the memory.
+        is_heavy = self.job.options.get("segmenter") == "auto3dseg"
+        return nullcontext(partial(in_processes, self.workers or (1 if is_heavy else affordable_workers())))
+
+    def _summary(self, batch: Batch) -> str:
+        counts = ", ".join(f"{count} {status}" for status, count in sorted(batch.statuses.items()))
+        kept = f"; {batch.kept} kept from an earlier run" if batch.kept else ""
+        return f"{counts}{kept}." + (f" See {self.out / 'results.csv'}" if self.out else "")

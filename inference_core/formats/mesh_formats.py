@@ -119,7 +119,8 @@ def _loaded(content: bytes, kind: str) -> Trimesh:
     for part in scene.geometry.values():
         if isinstance(part, Trimesh):
             part.visual = None  # joining parts would pack their textures
-    return scene.to_mesh()
+    mesh: Trimesh = scene.to_mesh()
+    return mesh
 
 
 MESH_READERS: dict[str, Callable[[bytes], Trimesh]] = {

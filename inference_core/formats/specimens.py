@@ -12,7 +12,7 @@ from inference_core.errors import InputError, refusing_unreadable
 from inference_core.formats.dicom.files import on_disk
 from inference_core.formats.fingerprints import fingerprint
 from inference_core.formats.folders import FORMAT_NAMES, SPECIMEN_SUFFIXES, visible_files
-from inference_core.formats.images import IMAGE_READERS, MASK_SUFFIXES, is_scan, read_image
+from inference_core.formats.images import IMAGE_READERS, MASK_SUFFIXES, detached_data, is_scan, read_image
 from inference_core.formats.masks import Label, select_label
 from inference_core.formats.meshes import MESH_SUFFIXES, check_mesh, read_mesh
 from inference_core.formats.scans import Scans
@@ -64,18 +64,24 @@ def whole_file(source: Source) -> Path | None:
     return path if path.is_file() and path.name.lower().endswith((*MESH_SUFFIXES, *MASK_SUFFIXES)) else None
 
 
+def files_of(path: Path) -> list[Path]:
+    """All that the input is read from."""
+    if path.is_dir():
+        return list(visible_files(path))
+    if path.name.lower().endswith(SPECIMEN_SUFFIXES):
+        return [path, *filter(None, [detached_data(path)])]
+    if path.name.upper() == "DICOMDIR":
+        return list(visible_files(path.parent))
+    is_dicom = on_disk(path, path.parent).is_dicom()
+    return [path, *(filter(Path.is_file, path.parent.iterdir()) if is_dicom else ())]
+
+
 def content_digest(path: Path) -> str:
     """SHA-256 of all that the input is read from, whatever its name and place."""
     with refusing_unreadable(path):
         if path.suffix.lower() == ".nhdr" and path.is_file():
             return fingerprint(read_image(path, ".nhdr")).sha256
-        if path.is_dir():
-            files = list(visible_files(path))
-        else:
-            files = [path]
-            if not path.name.lower().endswith(SPECIMEN_SUFFIXES) and on_disk(path, path.parent).is_dicom():
-                files += filter(Path.is_file, path.parent.iterdir())
-        digests = sorted(fingerprint(file).sha256 for file in files)
+        digests = sorted(fingerprint(file).sha256 for file in files_of(path))
     return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
 
 

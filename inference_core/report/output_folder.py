@@ -1,113 +1,102 @@
-"""The folder of `--out`: `results.csv`, and a subfolder of files for each specimen."""
+"""The folder of `--out`: `results.csv`, a subfolder for each specimen, and what each was made from."""
 
-import csv
 import hashlib
-import io
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from inference_core.arrays import Floats
-from inference_core.errors import InputError
-from inference_core.formats.drafts import write_draft
-from inference_core.formats.images import write_image
-from inference_core.formats.landmarks import write_markups
-from inference_core.formats.meshes import write_vtk
-from inference_core.leftovers import write_whole
-from inference_core.report.rows import FIRST_COLUMNS, columns_of, flatten
-from inference_core.report.sign_off import SignOff
-from inference_core.results import Estimate, Measured
+from inference_core.leftovers import owned_folder, write_whole
+from inference_core.report.results_table import ResultsTable
+from inference_core.report.rows import flatten
+from inference_core.report.specimen_files import SPECIMEN_FILES
 
-_SPECIMEN_FILES = (
-    "result.json",
-    "mask.seg.nrrd",
-    "draft.npz",
-    "surface.vtk",
-    "landmarks.mrk.json",
-    "saliency.png",
-    "report.html",
-)
+RECORD_FILE = "result.json"
+LEDGER = ".mandiblesex"
 
 
+@dataclass(frozen=True)
+class Slot:
+    """One specimen's place among the results."""
+
+    stem: str
+    identity: str
+
+    @classmethod
+    def of(cls, source: Path, part: str = "") -> "Slot":
+        """Scans are often all called alike, so their place tells them apart, and `part` those of one file."""
+        source = source.parent.resolve() / source.name if source.is_symlink() else source.resolve()
+        stem = re.sub(r"\W+", "_", source.name.partition(".")[0])[:60]
+        return cls(stem, hashlib.sha256(bytes(source) + os.fsencode(part)).hexdigest())
+
+
+@dataclass(frozen=True)
 class OutputFolder:
     """Earlier results in it are kept, except that a new result replaces its own input's."""
 
-    def __init__(self, path: Path, sign_off: SignOff | None = None, given: Iterable[Path] = ()) -> None:
-        """A refusal spares the `given` files, which may be an earlier result's, corrected in place."""
-        path.mkdir(parents=True, exist_ok=True)
-        self.path, self._sign_off = path, sign_off or SignOff()
-        self._given = {file.resolve() for file in given}
-        self._table = path / "results.csv"
-        self._rows: dict[str, dict[str, Any]] = {}
-        if self._table.exists():
-            self._read_table()
+    path: Path
+    staging: Path  # where files wait until all of a specimen's are written
+    _table: ResultsTable
+    _given: frozenset[Path]
 
-    def add(self, source: Path, record: Mapping[str, Any], result: Measured | None, part: str = "") -> Path:
-        """Save one specimen's result, and return its subfolder. `part` tells those of one source apart."""
-        # Scans are often all called alike, so their place tells them apart.
-        source = source.resolve()
-        stem = re.sub(r"\W+", "_", source.name.partition(".")[0])[:60]
-        folder = self.path / f"{stem}-{hashlib.sha256(bytes(source) + os.fsencode(part)).hexdigest()[:8]}"
+    def kept(self, slot: Slot, made_from: str) -> tuple[Path, dict[str, Any]] | None:
+        """The folder and the record of an earlier result, if it was made from the same and is whole."""
+        folder = self._folder(slot)
+        with suppress(OSError, ValueError):
+            entry = self._entry(folder)
+            if entry.get("made_from") == made_from and all(
+                (folder / f).stat().st_size for f in entry["files"]
+            ):
+                return folder, json.loads((folder / RECORD_FILE).read_bytes())
+        return None
+
+    def add(self, slot: Slot, record: Mapping[str, Any], staged: Path | None, made_from: str | None) -> Path:
+        """Move a specimen's files in. The ledger is written last, so a kill leaves it to be done again."""
+        folder, files = self._folder(slot), list(staged.iterdir()) if staged else []
+        self._note(folder, {"identity": slot.identity})
         folder.mkdir(exist_ok=True)
-        json_file, mask, draft, surface, landmarks, picture, report = files = [
-            folder / name for name in _SPECIMEN_FILES
-        ]
-        for file in files:
+        for file in (folder / name for name in SPECIMEN_FILES):
             if file.resolve() not in self._given:
                 file.unlink(missing_ok=True)
-        if result and result.mask is not None:
-            write_image(result.mask if result.structures is None else result.structures, mask)
-        if result and result.draft:
-            write_draft(result.draft, draft)
-        if result and result.surface is not None:
-            write_vtk(result.surface, _saliency_maps(result), surface)
-            write_markups(result.landmarks, landmarks)
-        if isinstance(result, Estimate):
-            self._write_pages(result, picture, report)
-        json_file.write_text(json.dumps(record, indent=2), encoding="utf-8")
-        self._rows[folder.name] = flatten(record) | {"folder": folder.name}
-        write_table(self._rows.values(), self._table)
+        write_whole(folder / RECORD_FILE, json.dumps(record, indent=2).encode())
+        for file in files:
+            file.replace(folder / file.name)
+        if staged:
+            staged.rmdir()
+        self._note(
+            folder, {"identity": slot.identity, "made_from": made_from, "files": [f.name for f in files]}
+        )
         return folder
 
-    def _write_pages(self, estimate: Estimate, picture: Path, report: Path) -> None:
-        # Imported here so that measuring never waits for matplotlib.
-        from inference_core.report.case_report import render_report
-        from inference_core.report.pictures import Pictures
+    def add_row(self, record: Mapping[str, Any], folder: Path) -> None:
+        self._table.put(flatten(record) | {"folder": folder.name})
 
-        pictures = Pictures(estimate)
-        if summary := pictures.summary():
-            summary.savefig(picture, dpi=110)
-        report.write_bytes(render_report(estimate, pictures, self._sign_off))
+    def _folder(self, slot: Slot) -> Path:
+        """Among thousands of one name, two short hashes can coincide."""
+        short, long = (self.path / f"{slot.stem}-{slot.identity[:digits]}" for digits in (8, 20))
+        return short if self._entry(short).get("identity") in (None, slot.identity) else long
 
-    def _read_table(self) -> None:
+    def _entry(self, folder: Path) -> dict[str, Any]:
         try:
-            with self._table.open(newline="", encoding="utf-8-sig") as file:
-                reader = csv.DictReader(file)
-                rows = list(reader)
-                self._rows = {row.get("folder", ""): row for row in rows}
-                is_ours = list(reader.fieldnames or [])[: len(FIRST_COLUMNS)] == FIRST_COLUMNS
-        except (UnicodeDecodeError, csv.Error):
-            is_ours = False
-        if not is_ours or len(self._rows) != len(rows) or any(None in row for row in rows):
-            raise InputError(
-                f"{self._table} was written or changed by another program. Choose another folder."
-            )
+            return dict(json.loads((self.path / LEDGER / f"{folder.name}.json").read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return {}
+
+    def _note(self, folder: Path, entry: Mapping[str, Any]) -> None:
+        write_whole(self.path / LEDGER / f"{folder.name}.json", json.dumps(entry).encode())
 
 
-def write_table(
-    rows: Collection[Mapping[str, Any]], path: Path, first: Iterable[str] = FIRST_COLUMNS
-) -> None:
-    writer = csv.DictWriter(text := io.StringIO(), columns_of(rows, first))
-    writer.writeheader()
-    writer.writerows(rows)
-    # The byte-order mark makes Excel read accents correctly.
-    write_whole(path, text.getvalue().encode("utf-8-sig", "backslashreplace"))
-
-
-def _saliency_maps(result: Measured) -> dict[str, Floats]:
-    if isinstance(result, Estimate) and result.saliency is not None and result.signed_saliency is not None:
-        return {"Saliency": result.saliency, "SignedSaliency": result.signed_saliency}
-    return {}
+@contextmanager
+def output_folder(path: Path, given: Iterable[Path] = ()) -> Iterator[OutputFolder]:
+    """A refusal spares the `given` files, which may be an earlier result's, corrected in place."""
+    table = ResultsTable(path / "results.csv", path / LEDGER / "results.lock")
+    (path / LEDGER).mkdir(parents=True, exist_ok=True)
+    with owned_folder(path / LEDGER, ".run-") as staging:
+        try:
+            yield OutputFolder(path, staging.absolute(), table, frozenset(file.resolve() for file in given))
+        finally:
+            table.save()

@@ -24,7 +24,7 @@ BONE_WINDOW_HU = (-400, 1600)
 MALE_TO_FEMALE = LinearSegmentedColormap.from_list(
     "", [SEX_COLOURS["male"], to_hex(BONE), SEX_COLOURS["female"]]
 )
-_MAGNITUDE = ScalarMappable(Normalize(0, 1), LinearSegmentedColormap.from_list("", list(SALIENCY_COLOURS)))
+MAGNITUDE = ScalarMappable(Normalize(0, 1), LinearSegmentedColormap.from_list("", list(SALIENCY_COLOURS)))
 _SIGNED = ScalarMappable(Normalize(-1, 1), MALE_TO_FEMALE)
 
 
@@ -85,16 +85,16 @@ class Pictures:
         figure = Figure(figsize=inches, layout="constrained")
         half_size = np.max([drawing.size_mm for drawing in self._drawings.values()], 0) / 2
         rows = figure.subplots(len(maps), len(VIEWS), squeeze=False)
-        for panels, values, scale in zip(rows, maps, (_MAGNITUDE, _SIGNED), strict=False):
+        for panels, values, scale in zip(rows, maps, (MAGNITUDE, _SIGNED), strict=False):
             colours = None if values is None else scale.to_rgba(values)[:, :3]
             for axes, (title, drawing) in zip(panels, self._drawings.items(), strict=True):
                 drawing.paint(axes, half_size, colours)
-                axes.set_title(title if scale is _MAGNITUDE else "")
+                axes.set_title(title if scale is MAGNITUDE else "")
             if values is not None:
-                ends = ["low", "high"] if scale is _MAGNITUDE else ["male", "female"]
+                ends = ["low", "high"] if scale is MAGNITUDE else ["male", "female"]
                 bar = figure.colorbar(scale, ax=panels, shrink=0.75, pad=0.02)
                 bar.set_ticks(scale.get_clim(), labels=ends)
-                bar.set_label("Saliency" if scale is _MAGNITUDE else "")
+                bar.set_label("Saliency" if scale is MAGNITUDE else "")
         return figure
 
 

@@ -72,10 +72,24 @@ def describe(record: Record) -> Rows:
     return [
         *(describe_verdict(record) if record["status"] == "estimated" else []),
         *(("Warning", warning) for warning in record["warnings"]),
-        *((title(name), text) for name in DEFINITIONS if (text := _measurement(record, name))),
+        *describe_measurements(record),
         *([("Model", record["model"])] if "model" in record else []),
         *([("Segmenter", record["segmenter"])] if record["segmenter"] else []),
     ]
+
+
+def describe_measurements(record: Record) -> Rows:
+    return [(title(name), text) for name in DEFINITIONS if (text := _measurement(record, name))]
+
+
+def describe_briefly(record: Record) -> str:
+    """For a long list, which gives the model's caveat once."""
+    if record["status"] == "refused":
+        return f"Refused. {record['reason']}"
+    if record["status"] == "measured":
+        return " ".join(["Measured.", *record["warnings"]])
+    _caveat, *warnings = record["warnings"]
+    return " ".join([f"{headline(record)}, P(female) {probability(record['p_female'])}.", *warnings])
 
 
 def describe_verdict(record: Record) -> Rows:

@@ -1,9 +1,16 @@
 """Records as the rows of a spreadsheet. Slicer's own process imports this: keep it light."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from inference_core.osteometry import DEFINITIONS, KEYS
+
 FIRST_COLUMNS = ["input", "status", "sex", "p_female", "folder"]
+_RECORD_COLUMNS = re.compile(
+    "format_version|reason|method|likelihood_ratio(_cap)?|model|(model|input)_sha256|absent|damaged|segmenter"
+    "|warnings|(interval|typicality|size_change|discriminant|saliency_by_region|settings|edits)_.+"
+)
 
 
 def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -26,6 +33,13 @@ def columns_of(rows: Iterable[Mapping[str, Any]], first: Iterable[str] = FIRST_C
     return list(dict.fromkeys([*first, *(key for row in rows for key in row)]))
 
 
+def is_own_column(name: str) -> bool:
+    """One that a record can fill."""
+    return (
+        name in FIRST_COLUMNS or name in DEFINITIONS or name in KEYS or bool(_RECORD_COLUMNS.fullmatch(name))
+    )
+
+
 def as_text(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    """A spreadsheet would run a cell that starts like a formula, and in much of Europe parts cells at `;`."""
+    return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@])", r"\1'", text)

@@ -20,7 +20,7 @@ from inference_core.methods.pointnet.autoencoder import PUBLISHED_SCHEDULE, teac
 from inference_core.methods.pointnet.learning import History
 from inference_core.methods.pointnet.sampling import POINTS
 from inference_core.progress import Progress, silent, steps, within
-from inference_core.report.output_folder import write_table
+from inference_core.report.results_table import write_table
 from inference_core.report.rows import flatten
 from inference_core.study.choices import check_points, check_seed
 from inference_core.study.collection import Cohort, Collection, PathName, describe_reasons, gather

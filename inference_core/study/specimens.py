@@ -18,12 +18,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from trimesh import Trimesh
 
-import inference_core
 from inference_core.anatomy.jaw import Jaw
 from inference_core.anatomy.registration import Registration, centroid_size
 from inference_core.anatomy.template import load_template
 from inference_core.arrays import Floats
-from inference_core.errors import InputError
+from inference_core.errors import InputError, describe_failure
 from inference_core.formats.cohorts.entry import Entry
 from inference_core.formats.fingerprints import fingerprint
 from inference_core.formats.specimens import content_digest
@@ -32,9 +31,11 @@ from inference_core.measuring import Review, Segmenter, measure_specimen
 from inference_core.methods.assessment import check_size
 from inference_core.progress import Progress, silent, steps
 from inference_core.report.drawing import thumbnail
+from inference_core.version import code_digest
 
 MAX_WORKERS = 4  # a CT takes 2 GB, and far more with Auto3DSeg
 MIN_VALUES_TO_IDENTIFY = 8  # fewer whole millimetres coincide by chance
+# Any change in these retires the cache.
 _PREPARING_CODE = (
     "anatomy/*.py",
     "formats/*.py",
@@ -133,19 +134,11 @@ def _cache_file(specimen: Specimen, how: Preparation) -> Path | None:
     if how.cache is None:
         return None
     weights = how.segmenter.weights and _weights_digest(Path(how.segmenter.weights))
-    key = [specimen.digest, how.segmenter.name, weights, how.units, how.label, _code_digest()]
+    key = [specimen.digest, how.segmenter.name, weights, how.units, how.label, code_digest(_PREPARING_CODE)]
     return how.cache / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]}.npz"
 
 
 _weights_digest: Callable[[Path], str] = cache(content_digest)
-
-
-@cache
-def _code_digest() -> str:
-    """Any change in how jaws are prepared retires the cache."""
-    root = Path(inference_core.__file__).parent
-    files = sorted(file for pattern in _PREPARING_CODE for file in root.glob(pattern))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def _from_cache(specimen: Specimen, how: Preparation) -> Specimen:
@@ -162,10 +155,8 @@ def _measured(specimen: Specimen, how: Preparation) -> Specimen:
         measured, jaw = measure_specimen(
             specimen.entry.path or "", how.segmenter, Review(()), how.units, how.label, None, silent
         )
-    except InputError as error:
-        return replace(specimen, refusal=str(error))
     except Exception as error:  # one odd file must not end a collection's run
-        return replace(specimen, refusal=f"It could not be processed. {type(error).__name__}: {error}")
+        return replace(specimen, refusal=describe_failure(error))
     header = {
         "measurements": measured.measurements,
         "landmarks": {name: place.tolist() for name, place in measured.landmarks.items()},

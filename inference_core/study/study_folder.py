@@ -20,8 +20,8 @@ from inference_core.methods.pointnet.reading import read_jaw
 from inference_core.methods.verdict import Rules
 from inference_core.osteometry import LANDMARKS
 from inference_core.progress import Progress, steps
-from inference_core.report.output_folder import write_table
 from inference_core.report.presentation import PEOPLE
+from inference_core.report.results_table import write_table
 from inference_core.report.rows import flatten
 from inference_core.study.findings import Study
 from inference_core.study.metrics import answered

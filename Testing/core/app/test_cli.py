@@ -1,4 +1,3 @@
-import csv
 import json
 from pathlib import Path
 
@@ -10,17 +9,13 @@ from typer.testing import CliRunner
 from inference_core.app.cli import app
 from inference_core.progress import parse_line
 from inference_core.report.presentation import probability
+from Testing.standins.commands import read_table
 from Testing.standins.dicom import write_series
 from Testing.standins.dicom_variants import as_slices, load_slices, save
 
 
 def run(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, env={"COLUMNS": "200"})
-
-
-def read_table(folder):
-    with (folder / "results.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 @pytest.fixture
@@ -74,7 +69,7 @@ def test_a_second_run_keeps_other_results_and_replaces_its_own(jaw_file, tmp_pat
 
 def test_each_patient_and_each_chosen_series_has_its_own_result(head, tmp_path):
     (like,) = load_slices(write_series(tmp_path / "like", [0]))
-    save(as_slices(head[:, :, :170:2], like), tmp_path / "ct" / "a")
+    save(as_slices(head[:, :, :170:2], like), tmp_path / "ct")
     write_series(tmp_path / "ct" / "b", np.arange(0, 60.0), series=2, PatientID="2")
     result = run("estimate", tmp_path / "ct", "--json", "--out", tmp_path / "out")
     first, second = map(json.loads, result.stdout.splitlines())

@@ -60,4 +60,6 @@ def in_zip(path: Path) -> list[File]:
 
 def _check_count(count: int, path: Path) -> None:
     if count > MAX_FILES:
-        raise InputError(f"{path.name} holds over {MAX_FILES:,} files, the limit. Give one study's folder.")
+        raise InputError(
+            f"{path.name} holds over {MAX_FILES:,} files, the limit. Give one study's folder, or add --each."
+        )

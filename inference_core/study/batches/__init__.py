@@ -1,0 +1,1 @@
+"""One job on many inputs: in this process, in several, or on a Dask cluster."""
