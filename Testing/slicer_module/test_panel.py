@@ -369,7 +369,7 @@ def test_a_folder_runs_into_a_table(app, open_module, user, jaw_file, mesh_estim
     table = app.scene.GetFirstNodeByClass("vtkMRMLTableNode")
     assert [table.GetCellText(row, 1) for row in range(table.GetNumberOfRows())] == ["refused", "estimated"]
     assert float(table.GetCellText(1, 3)) == pytest.approx(mesh_estimate.p_female, abs=0.01)
-    assert "no faces" in table.GetCellText(0, table.GetColumnIndex("reason"))
+    assert "damaged" in table.GetCellText(0, table.GetColumnIndex("reason"))
     with (out / "results.csv").open(encoding="utf-8-sig") as file:
         assert len(list(csv.DictReader(file))) == 2
 

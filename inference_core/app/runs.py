@@ -45,7 +45,7 @@ class Run:
         given = filter(None, map(self.job.options.get, CORRECTIONS))
         with (
             show_progress() as progress,
-            self._workers(len(inputs), progress) as workers,
+            self._workers(inputs, progress) as workers,
             output_folder(self.out, given) if self.out else nullcontext() as output,
         ):
             show = show_line if is_brief else partial(show_record, as_json=self.as_json)
@@ -68,17 +68,17 @@ class Run:
             found = [folder]  # a file, or else reading it gives a row with the cause
         return (path if place == folder else str(place) for place in found)
 
-    def _workers(self, inputs: int, progress: Progress) -> AbstractContextManager[Workers | None]:
+    def _workers(self, inputs: Sequence[Input], progress: Progress) -> AbstractContextManager[Workers | None]:
         if self.scheduler:
             require_extra("dask", "distributed")
             from inference_core.study.batches.cluster import cluster_workers
 
             return cluster_workers(self.scheduler, progress)
-        if inputs <= FEW_INPUTS and not self.workers:
+        if len(inputs) <= FEW_INPUTS and not self.workers:
             return nullcontext()
-        # Auto3DSeg takes every core, and most of the memory.
-        is_heavy = self.job.options.get("segmenter") == "auto3dseg"
-        return nullcontext(partial(in_processes, self.workers or (1 if is_heavy else affordable_workers())))
+        is_heavy = self.job.options.get("segmenter") == "auto3dseg"  # takes every core, and much memory
+        count = self.workers or (1 if is_heavy else affordable_workers(given.path for given in inputs))
+        return nullcontext(partial(in_processes, count))
 
     def _summary(self, batch: Batch) -> str:
         counts = ", ".join(f"{count} {status}" for status, count in sorted(batch.statuses.items()))

@@ -116,11 +116,14 @@ def _plain_text(content: bytes) -> bytes:
 def _loaded(content: bytes, kind: str) -> Trimesh:
     """From memory, so that no other file that it names is opened."""
     scene = trimesh.load_scene(BytesIO(content), kind, process=False, skip_materials=True, fix_texture=False)
-    for part in scene.geometry.values():
-        if isinstance(part, Trimesh):
-            part.visual = None  # joining parts would pack their textures
-    mesh: Trimesh = scene.to_mesh()
-    return mesh
+    parts = []
+    for node in scene.graph.nodes_geometry:
+        move, name = scene.graph[node]
+        if isinstance(part := scene.geometry[name], Trimesh):  # bare, as joining would pack the textures
+            parts.append((trimesh.transform_points(part.vertices, move), part.faces.reshape(-1, 3)))
+    return (
+        Trimesh(*trimesh.util.append_faces(*zip(*parts, strict=True)), process=False) if parts else Trimesh()
+    )
 
 
 MESH_READERS: dict[str, Callable[[bytes], Trimesh]] = {

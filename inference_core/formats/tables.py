@@ -33,13 +33,13 @@ def read_table(path: Path, is_header: Callable[[Cells], bool], sheet: str | None
     if (start := _header_index(grid, is_header)) is None:
         return None
     header = grid[start]
-    if (count := sum(any(cells) and cells != header for cells in grid[start:])) > MAX_ROWS:
-        raise InputError(f"{path.name} has {count:,} rows; the limit is {MAX_ROWS:,}.")
     rows = {
         number: [*cells, *[""] * len(header)][: len(header)]
         for number, cells in enumerate(grid[start:], 1 + start)
         if any(cells) and cells != header
     }
+    if len(rows) > MAX_ROWS:
+        raise _too_long(path)
     for number in rows:
         if any(grid[number - 1][len(header) :]):
             raise InputError(
@@ -47,6 +47,10 @@ def read_table(path: Path, is_header: Callable[[Cells], bool], sheet: str | None
                 "separator, such as a decimal comma, in quotes."
             )
     return Table(header, rows)
+
+
+def _too_long(path: Path) -> InputError:
+    return InputError(f"{path.name} has too many rows; the limit is {MAX_ROWS:,}.")
 
 
 def _header_index(grid: Sequence[Cells], is_header: Callable[[Cells], bool]) -> int | None:
@@ -61,7 +65,12 @@ def _from_text(path: Path, is_header: Callable[[Cells], bool]) -> list[Cells]:
 
     def split(lines: str, separator: str, strict: bool) -> list[Cells]:
         reader = csv.reader(io.StringIO(lines), delimiter=separator, skipinitialspace=True, strict=strict)
-        return [list(map(_as_text, cells)) for cells in reader]
+        grid, filled = [], 0
+        for cells in reader:
+            grid.append(list(map(_as_text, cells)))
+            if (filled := filled + any(grid[-1])) > 2 * MAX_ROWS:  # without reading the rest
+                raise _too_long(path)
+        return grid
 
     top = "\n".join(text.split("\n", _HEADER_ROWS)[:_HEADER_ROWS])
     try:

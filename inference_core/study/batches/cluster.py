@@ -1,6 +1,5 @@
 """Workers of a Dask cluster. They are sent paths, and must see the same files at the same places."""
 
-import gc
 import logging
 import warnings
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from distributed import Client, KilledWorker, wait
 
 from inference_core.errors import InputError
 from inference_core.progress import Progress
-from inference_core.study.batches.job import Outcome, Task, Workers, ended_its_worker, perform
+from inference_core.study.batches.job import Outcome, Task, Workers, ended_its_worker, perform_as_worker
 
 CONNECT_SECONDS = 15
 POLL_SECONDS = 2
@@ -23,7 +22,8 @@ TASKS_FOR_EACH_THREAD = 2  # so that none waits for us
 @contextmanager
 def cluster_workers(address: str, progress: Progress) -> Iterator[Workers]:
     progress("Connecting to the scheduler", 0)
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its tracebacks would bury our message
+    for library in ("distributed", "tornado"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)  # their tracebacks would bury our message
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError, RuntimeError) as error:
@@ -38,7 +38,7 @@ def _on_cluster(client: Client, progress: Progress, tasks: Iterator[Task]) -> It
     while True:
         threads = _threads(client)
         while len(at_work) < TASKS_FOR_EACH_THREAD * max(threads, 1) and (task := next(tasks, None)):
-            at_work[client.submit(_perform, partial(perform, task), pure=False, priority=-task.number)] = task
+            at_work[client.submit(partial(_perform, task), pure=False, priority=-task.number)] = task
         if not at_work:
             return
         if not threads:
@@ -76,10 +76,7 @@ def _lost() -> InputError:
     return InputError("The Dask scheduler was lost. The same command goes on from here.")
 
 
-def _perform(work: "partial[Outcome]") -> Outcome:
+def _perform(task: Task) -> Outcome:
     # The DICOM reader's own filter does not hold among threads, and warnings can quote tags.
     warnings.filterwarnings("ignore", module="pydicom")
-    try:
-        return work()
-    finally:
-        gc.collect()
+    return perform_as_worker(task)

@@ -1,9 +1,10 @@
 """What is done to each specimen, in a form that can be sent to another process. Importing it is quick."""
 
+import gc
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 from uuid import uuid4
@@ -92,6 +93,20 @@ def perform(task: Task, progress: Progress = silent) -> Outcome:
     except Exception as error:
         return refusal(task.name, error)
     return Outcome(result.record(task.name), staged)
+
+
+def perform_as_worker(task: Task) -> Outcome:
+    try:
+        return perform(task)
+    finally:
+        gc.collect()  # meshes and figures hold their arrays in cycles
+        _spare_the_libraries()
+
+
+@cache
+def _spare_the_libraries() -> None:
+    """Looking through their objects would take a tenth of each task's time."""
+    gc.freeze()
 
 
 def refusal(name: str, error: Exception) -> Outcome:

@@ -1,19 +1,20 @@
 """Workers on this computer. Each has one task at a time, so a crash costs no other, and none outlives us."""
 
-import gc
 import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import cast
 
 from inference_core.errors import InputError
-from inference_core.study.batches.job import Outcome, Task, ended_its_worker, perform
+from inference_core.study.batches.job import Outcome, Task, ended_its_worker, perform_as_worker
 
 WORKER_BYTES = 2_500_000_000  # for a CT
+BYTES_PER_MESH_BYTE = 40  # of binary PLY, the tightest format
 MAX_CUDA_WORKERS = 4  # they share the card's memory
 _THREAD_SETTINGS = (
     "OMP_NUM_THREADS",
@@ -23,13 +24,18 @@ _THREAD_SETTINGS = (
 )
 
 
-def affordable_workers() -> int:
+def affordable_workers(paths: Iterable[str]) -> int:
+    # Imported here because a worker must set its threads before it loads any library.
     import joblib
     import psutil
 
     from inference_core.device import best_device
+    from inference_core.formats.meshes import MESH_SUFFIXES
 
-    count: int = min(joblib.cpu_count(), psutil.virtual_memory().available // WORKER_BYTES)
+    meshes = (Path(path).expanduser() for path in paths if path.lower().endswith(MESH_SUFFIXES))
+    largest = max((mesh.stat().st_size for mesh in filter(os.path.isfile, meshes)), default=0)
+    each = max(WORKER_BYTES, BYTES_PER_MESH_BYTE * largest)
+    count: int = min(joblib.cpu_count(), psutil.virtual_memory().available // each)
     return max(1, min(count, MAX_CUDA_WORKERS) if best_device().type == "cuda" else count)
 
 
@@ -107,10 +113,9 @@ def _serve(pipe: Connection, threads: int) -> None:
     with suppress(EOFError, ConnectionError):
         while task := pipe.recv():
             try:
-                pipe.send(perform(task))
+                pipe.send(perform_as_worker(task))
             except Exception as error:
                 pipe.send(error)
-            gc.collect()  # meshes and figures hold their arrays in cycles
 
 
 def _exit_with_parent() -> None:
