@@ -16,6 +16,7 @@ TEST_TORCH = "torch==2.13.0"
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-cache"])
 PYTEST = ["pytest", "--numprocesses=2", "--dist=loadfile"]
 ONE_THREAD_EACH = dict.fromkeys(["OMP_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"], "1")
+KEEP_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # the tests start the command often
 
 
 def set_up(name: str, requirements: list[str]) -> Path:
@@ -41,7 +42,7 @@ def main(arguments: list[str]) -> int:
         return subprocess.call([set_up(".venv", ["-e", str(ROOT)]) / "mandiblesex", *arguments])
     programs = set_up(".venv-test", [TEST_TORCH, "-e", f"{ROOT}[dev]"])
     commands = LINTERS if arguments[0] == "lint" else [[*PYTEST, *arguments[1:]]]
-    environment = ONE_THREAD_EACH | os.environ
+    environment = ONE_THREAD_EACH | os.environ | KEEP_BYTECODE
     calls = ([str(programs / name), *options] for name, *options in commands)
     return max(abs(subprocess.call(call, cwd=ROOT, env=environment)) for call in calls)
 

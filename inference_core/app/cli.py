@@ -1,5 +1,7 @@
 """The `mandiblesex` command. Heavy imports wait inside the commands, so that `--help` is instant."""
 
+import atexit
+import gc
 import json
 import warnings
 from dataclasses import asdict
@@ -58,6 +60,7 @@ def main(
     ] = False,
 ) -> None:
     """Estimate sex from an adult human mandible. The shipped model is not validated for casework."""
+    atexit.register(gc.freeze)  # or Python spends a second on torch's objects as it ends
 
 
 @app.command()

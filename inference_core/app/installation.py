@@ -12,8 +12,10 @@ _MODULES = (
     "inference_core.segmentation.segmenter",
     "inference_core.formats.dicom.volume",
     "inference_core.report.case_report",
+    "inference_core.app.runs",
     "gdcm",
     "pooch",
+    "psutil",
 )
 
 

@@ -60,7 +60,7 @@ def _for_itk(path: Path) -> str:
 def detached_data(path: Path) -> Path | None:
     """Where a NRRD header says that its voxels are, if not after it."""
     is_nrrd = path.suffix.lower() in (".nrrd", ".nhdr")
-    found = is_nrrd and re.search(rb"(?im)^data ?file: *(.*)", _nrrd_header(path))
+    found = is_nrrd and re.search(rb"(?im)(?:^|\r)data ?file: *(.*)", _nrrd_header(path))
     return path.parent / os.fsdecode(found[1]) if found else None
 
 

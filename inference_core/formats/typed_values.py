@@ -35,7 +35,7 @@ def read_typed_values(typed: Iterable[tuple[str, float | str | None]]) -> dict[s
 def _number(key: str, text: str) -> float:
     definition = DEFINITIONS[KEYS[key][0] if key in KEYS else key]
     low, high = definition.human_range
-    match = re.fullmatch(rf"(\d+(?:[.,]\d*)?)\s*(?:{_UNITS[definition.unit]})?", text)
+    match = re.fullmatch(rf"(\d+(?:[.,]\d*)?(?:e\+?\d+)?)\s*(?:{_UNITS[definition.unit]})?", text)
     if not (match and low <= (number := float(match[1].replace(",", "."))) <= high):
         raise InputError(
             f"The {in_words(key)} is given as {text!r}, but in people it lies from {low} to {high} "

@@ -43,6 +43,9 @@ class OutputFolder:
     _table: ResultsTable
     _given: frozenset[Path]
 
+    def has(self, slot: Slot) -> bool:
+        return (self._folder(slot) / RECORD_FILE).exists()
+
     def kept(self, slot: Slot, made_from: str) -> tuple[Path, dict[str, Any]] | None:
         """The folder and the record of an earlier result, if it was made from the same and is whole."""
         folder = self._folder(slot)

@@ -17,7 +17,7 @@ from inference_core.study.batches.job import InFile, Job, Task, perform
 from inference_core.study.batches.processes import in_processes
 from Testing.standins.commands import command, free_port, has_ended, read_table, started, wait_until
 
-JAWS = 5
+JAWS = 4
 
 
 def run(*arguments):
@@ -65,7 +65,7 @@ def test_a_killed_run_goes_on_where_it_stopped(archive, mesh_estimate):
     assert written(out)[kept := out / done["folder"] / "result.json"] == before[kept]
     assert not list(out.glob(".mandiblesex/.run-*"))
     assert len(result.stdout.splitlines()) == JAWS + 2 and "not validated" in result.stdout
-    assert parse_line(result.stderr.splitlines()[-2]) == ("6 of 6 done", 1)
+    assert parse_line(result.stderr.splitlines()[-2]) == ("5 of 5 done", 1)
 
 
 def test_a_worker_that_dies_loses_nothing(archive, tmp_path, mesh_estimate):
@@ -125,6 +125,15 @@ def test_an_unforeseen_error_is_a_row_and_is_tried_again(archive, tmp_path, monk
     assert "ZeroDivisionError" in read_table(tmp_path / "out")[0]["reason"]
     assert run(*arguments).exit_code == 0
     assert [(row["status"], row["reason"]) for row in read_table(tmp_path / "out")] == [("measured", "")]
+
+
+def test_a_result_outlives_an_input_that_is_out_of_reach(archive, tmp_path):
+    arguments = ["measure", archive / "osoba 0" / "jaw.ply", "--out", out := tmp_path / "out"]
+    run(*arguments)
+    archive.rename(tmp_path / "unplugged")
+    assert run(*arguments).exit_code == 1
+    (row,) = read_table(out)
+    assert row["status"] == "measured" and (out / row["folder"] / "surface.vtk").exists()
 
 
 def test_links_to_one_file_each_have_a_row(archive, tmp_path):

@@ -46,6 +46,7 @@ def test_a_table_gives_files_sexes_ages_and_calipers(folder):
         CLEAN.replace("meshes/", "C:\\Users\\lab\\Meshes\\"),
         CLEAN.replace("meshes/", "").replace(".stl", "").replace("Žena 2.ply", "z\u030cena 2"),
         CLEAN.replace(",57,", ",50-64,"),
+        CLEAN.replace(",57,", ",5.7E+01,").replace("118.5", "1.185e2"),
     ],
 )
 def test_a_table_as_people_save_it_gives_the_same(folder, text):

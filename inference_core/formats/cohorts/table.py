@@ -25,7 +25,7 @@ HEADINGS = {
 }
 _MEASUREMENTS = dict.fromkeys([*DEFINITIONS, *KEYS])
 _BLANK = re.compile(r"[-\N{EN DASH}\N{EM DASH}.?]*|#?n/a|na|nan|none|null|unknown", re.IGNORECASE)
-_NUMBER = r"\d+(?:[.,]\d+)?"
+_NUMBER = r"\d+(?:[.,]\d+)?(?:e\+?\d+)?"
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def read_jaw(encoder: Encoder, classifier: Classifier, jaw: Jaw, rules: Rules, s
     clouds = sample_clouds(jaw, encoder.points, seed).requires_grad_()
     with torch.enable_grad():
         mean = _embed(encoder, clouds)
-        (gradients,) = torch.autograd.grad(mean, clouds, torch.tensor(classifier.weights).to(mean))
+        (gradients,) = torch.autograd.grad(mean @ torch.tensor(classifier.weights).to(mean), clouds)
     embedded = Embedded(mean.detach().cpu().double().numpy(), _growth(encoder, clouds))
     lead = classifier.score(embedded.mean) - float(classifier.score_means.mean())
     saliency = find_saliency(

@@ -76,13 +76,19 @@ class Batch:
         try:
             names = [given + name.removeprefix(str(path)) for name in specimens_in(path, stamped, series)]
         except InputError as error:
-            task = self._task(given, specimen_name(given, series), None, None)
-            self._save(task.number, refusal(task.name, error))
+            self._refuse(given, refusal(specimen_name(given, series), error), is_out_of_reach=not stamped)
             return
         self._total += len(names) - 1
         for patient, name in enumerate(names):
             if not self._keep(given, name, made_from):
                 yield self._task(given, name, InFile(path, stamped, patient), made_from)
+
+    def _refuse(self, path: str, outcome: Outcome, is_out_of_reach: bool) -> None:
+        """An unplugged drive must not cost the results that were made from it."""
+        slot, folder = self._slot(path, outcome.record["input"]), None
+        if self.output and not (is_out_of_reach and self.output.has(slot)):
+            folder = self.output.add(slot, outcome.record, None, None)
+        self._finish(self._next_number(), outcome.record, folder)
 
     def _recipe(self) -> str | None:
         """None if no earlier result may stand for this job's."""

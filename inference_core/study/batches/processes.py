@@ -68,8 +68,6 @@ def in_processes(count: int, tasks: Iterator[Task]) -> Iterator[tuple[Task, Outc
             worker.end()
             if outcome is not None:
                 raise outcome
-            if worker.never_started:
-                raise InputError("A worker process could not start: see its message above.")
             if is_second_try:
                 yield task, ended_its_worker(task)
             else:
@@ -86,18 +84,16 @@ class _Worker:
         self._process = context.Process(target=_serve, args=(theirs, threads), daemon=True)
         self._process.start()
         theirs.close()
-
-    @property
-    def never_started(self) -> bool:
-        """Python's own errors exit with 1, and those of a task are caught."""
-        return self._process.exitcode == 1
+        try:
+            self.pipe.recv_bytes()  # from here on, its death is its task's doing
+        except EOFError as error:
+            raise InputError("A worker process could not start: see its message above.") from error
 
     def receive(self) -> Outcome | Exception | None:
         """None if it has died."""
         try:
             return cast(Outcome | Exception, self.pipe.recv())
         except (EOFError, OSError):
-            self._process.join(5)
             return None
 
     def end(self) -> None:
@@ -111,6 +107,7 @@ def _serve(pipe: Connection, threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
+        pipe.send_bytes(b"started")
         while task := pipe.recv():
             try:
                 pipe.send(perform_as_worker(task))
