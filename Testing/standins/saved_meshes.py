@@ -90,6 +90,8 @@ SAVED = {
     ),
     "lost material.OBJ": obj_with_materials,
     "byte order mark.obj": lambda mesh: b"\xef\xbb\xbf" + obj(mesh),
+    "windows folder in a comment.obj": lambda mesh: b"# From C:\\scans\\\n" + obj(mesh),
+    "byte order mark.ply": lambda mesh: b"\xef\xbb\xbf" + coloured_ply(mesh, "ascii"),
     "tabs.obj": lambda mesh: obj(mesh).replace(b" ", b"\t").replace(b"\n", b"\n  "),
     "relative.obj": obj_with_relative_indices,
     "plain.GLB": lambda mesh: exported(mesh, "glb"),

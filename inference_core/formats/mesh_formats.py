@@ -34,15 +34,16 @@ def _read_stl(content: bytes) -> Trimesh:
         if text.rfind(b"endsolid") <= text.rfind(b"vertex"):
             raise InputError(CUT_SHORT)
         return _loaded(text, "stl")
-    check_face_count(count := int.from_bytes(content[80:_STL_HEADER_BYTES], "little"))
+    count = int.from_bytes(content[80:_STL_HEADER_BYTES], "little")
     size = _STL_HEADER_BYTES + count * _STL_FACE_BYTES
     if not size <= len(content) < size + _STL_FACE_BYTES:  # some writers add a line end
         raise InputError(CUT_SHORT)
+    check_face_count(count)
     return _loaded(content[:size], "stl")
 
 
 def _read_ply(content: bytes) -> Trimesh:
-    if not (parts := re.match(rb"(?s)ply\s.*?\nend_header *\r?\n", content)):
+    if not (parts := re.match(rb"(?is)\W*ply\s.*?\nend_header *\r?\n", content)):
         raise InputError(CUT_SHORT)
     header = re.sub(rb"(?m)^(comment|obj_info).*\n", b"", parts[0])
     counts = {name: int(count) for name, count in re.findall(rb"element\s+(\S+)\s+(\d+)", header)}
@@ -64,7 +65,7 @@ def _read_ply(content: bytes) -> Trimesh:
 
 def _read_obj(content: bytes) -> Trimesh:
     """Read here, as trimesh skips indented and tabbed lines, and miscounts relative indices."""
-    text = b"\n" + _plain_text(content).replace(b"\\\n", b" ").replace(b"\t", b" ")
+    text = b"\n" + re.sub(rb"#.*", b"#", _plain_text(content)).replace(b"\\\n", b" ").replace(b"\t", b" ")
     check_face_count(text.count(b"\nf "))
     kinds = np.array(re.findall(rb"\n *([vf]) ", text), "S1")
     if not (polygons := re.findall(rb"\n *f ([^\n#]*)", re.sub(rb"/\S*", b"", text))):

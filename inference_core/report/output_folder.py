@@ -46,15 +46,15 @@ class OutputFolder:
     def has(self, slot: Slot) -> bool:
         return (self._folder(slot) / RECORD_FILE).exists()
 
-    def kept(self, slot: Slot, made_from: str) -> tuple[Path, dict[str, Any]] | None:
-        """The folder and the record of an earlier result, if it was made from the same and is whole."""
+    def kept(self, slot: Slot, made_from: str) -> Path | None:
+        """The folder of an earlier result, if it was made from the same and is whole."""
         folder = self._folder(slot)
         with suppress(OSError, ValueError):
             entry = self._entry(folder)
             if entry.get("made_from") == made_from and all(
                 (folder / f).stat().st_size for f in entry["files"]
             ):
-                return folder, json.loads((folder / RECORD_FILE).read_bytes())
+                return folder if read_record(folder) else None
         return None
 
     def add(self, slot: Slot, record: Mapping[str, Any], staged: Path | None, made_from: str | None) -> Path:
@@ -91,6 +91,10 @@ class OutputFolder:
 
     def _note(self, folder: Path, entry: Mapping[str, Any]) -> None:
         write_whole(self.path / LEDGER / f"{folder.name}.json", json.dumps(entry).encode())
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    return dict(json.loads((folder / RECORD_FILE).read_bytes()))
 
 
 @contextmanager

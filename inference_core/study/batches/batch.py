@@ -11,7 +11,7 @@ from inference_core.errors import InputError
 from inference_core.formats.specimens import specimen_name
 from inference_core.formats.stamps import stamp
 from inference_core.progress import Progress, within
-from inference_core.report.output_folder import OutputFolder, Slot
+from inference_core.report.output_folder import OutputFolder, Slot, read_record
 from inference_core.segmentation.auto3dseg_store import model_folder
 from inference_core.study.batches.job import (
     InFile,
@@ -101,9 +101,8 @@ class Batch:
     def _keep(self, path: str, name: str, made_from: str | None) -> bool:
         if not (self.output and made_from and (kept := self.output.kept(self._slot(path, name), made_from))):
             return False
-        folder, record = kept
         self.kept += 1
-        self._finish(self._next_number(), record | {"input": name}, folder)
+        self._finish(self._next_number(), {"input": name}, kept)
         return True
 
     def _task(self, path: str, name: str, source: Any, made_from: str | None) -> Task:
@@ -128,13 +127,15 @@ class Batch:
         self._finish(number, outcome.record, folder)
 
     def _finish(self, number: int, record: dict[str, Any], folder: Path | None) -> None:
-        self._early[number] = record, folder
+        # Thousands may wait behind one slow specimen, so what is saved is read again in its turn.
+        self._early[number] = {"input": record["input"]} if folder else record, folder
         while self.statuses.total() in self._early:
             record, folder = self._early.pop(self.statuses.total())
-            self.statuses[record["status"]] += 1
             if self.output and folder:
+                record = read_record(folder) | record | {"folder": str(folder)}
                 self.output.add_row(record, folder)
-            self.show(record | {"folder": str(folder)} if folder else record)
+            self.statuses[record["status"]] += 1
+            self.show(record)
         self._report_progress()
 
     def _report_progress(self) -> None:
