@@ -1,6 +1,7 @@
 """Workers of a Dask cluster. They are sent paths, and must see the same files at the same places."""
 
 import logging
+import pickle
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -38,7 +39,7 @@ def _on_cluster(client: Client, progress: Progress, tasks: Iterator[Task]) -> It
     while True:
         threads = _threads(client)
         while len(at_work) < TASKS_FOR_EACH_THREAD * max(threads, 1) and (task := next(tasks, None)):
-            at_work[client.submit(partial(_perform, task), pure=False, priority=-task.number)] = task
+            at_work[_submit(client, task)] = task
         if not at_work:
             return
         if not threads:
@@ -49,6 +50,12 @@ def _on_cluster(client: Client, progress: Progress, tasks: Iterator[Task]) -> It
             task = at_work.pop(future)
             yield task, _outcome(future, task)
             future.release()
+
+
+def _submit(client: Client, task: Task) -> Any:
+    """Packed, so that the scheduler needs none of our code, and a worker without it says so and lives."""
+    packed = pickle.dumps(partial(_perform, task))
+    return client.submit(lambda: pickle.loads(packed)(), pure=False, priority=-task.number)
 
 
 def _threads(client: Client) -> int:
