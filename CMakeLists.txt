@@ -140,12 +140,15 @@ slicerMacroBuildScriptedModule(
     inference_core/segmentation/builtin.py
     inference_core/segmentation/calibration.py
     inference_core/segmentation/coverage.py
+    inference_core/segmentation/cpu_layers.py
     inference_core/segmentation/network.py
     inference_core/segmentation/outliner.py
     inference_core/segmentation/pieces.py
     inference_core/segmentation/refiner.py
     inference_core/segmentation/runner.py
     inference_core/segmentation/segmenter.py
+    inference_core/segmentation/windows.py
+    inference_core/segmentation/winograd.py
     inference_core/study/__init__.py
     inference_core/study/batches/__init__.py
     inference_core/study/batches/batch.py

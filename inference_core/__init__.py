@@ -1,6 +1,8 @@
 """Estimate sex from a human mandible. Importing this loads no heavy library; first use does."""
 
+import os
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from inference_core.errors import CheckWarning, InputError
@@ -18,6 +20,10 @@ if TYPE_CHECKING:
     from inference_core.study.exploration import explore
     from inference_core.study.findings import Study
     from inference_core.study.training import train
+
+if Path("/sys/kernel/mm/transparent_hugepage").exists():
+    # Torch reads this at its first tensor. In small pages, a large one takes five times as long to fill.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 __all__ = [
     "CheckWarning",

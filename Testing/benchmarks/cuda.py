@@ -15,23 +15,8 @@ from inference_core.segmentation.auto3dseg_run import run_auto3dseg
 from inference_core.segmentation.builtin import find_jaw
 from inference_core.segmentation.network import Network, build_module
 from Testing.benchmarks.tables import table
+from Testing.standins.auto3dseg import FULL_SIZE as AUTO3DSEG_SIZED
 from tools.reference_data import data_folder
-
-AUTO3DSEG_SIZED = {
-    "network": {
-        "_target_": "SegResNetDS",
-        "init_filters": 32,
-        "blocks_down": [1, 2, 2, 4, 4],
-        "dsdepth": 4,
-        "norm": "instance",
-        "in_channels": 1,
-        "out_channels": 10,
-    },
-    "roi_size": [224, 224, 144],
-    "normalize_mode": "range",
-    "intensity_bounds": [-60, 1700],
-    "resample_resolution": [0.458] * 3,
-}
 
 
 def timed(function, *arguments, **options):

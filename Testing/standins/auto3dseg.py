@@ -6,6 +6,21 @@ from inference_core.segmentation.network import load_builtin
 
 MANDIBLE = 8
 SKULL = 7
+FULL_SIZE = {
+    "network": {
+        "_target_": "SegResNetDS",
+        "init_filters": 32,
+        "blocks_down": [1, 2, 2, 4, 4],
+        "dsdepth": 4,
+        "norm": "instance",
+        "in_channels": 1,
+        "out_channels": 10,
+    },
+    "roi_size": [224, 224, 144],
+    "normalize_mode": "range",
+    "intensity_bounds": [-60, 1700],
+    "resample_resolution": [0.458] * 3,
+}
 _PREFIXES = [
     "SegmentedPropertyCategoryCodeSequence",
     "SegmentedPropertyTypeCodeSequence",
@@ -34,7 +49,7 @@ LABELS_CSV = f"""LabelValue,Name,{",".join(_COLUMNS)}
 def write_model_folder(folder, background=0, **config_changes):
     """The built-in network's background becomes the class `background`; the other classes never win."""
     builtin = load_builtin("outliner")
-    state = {name: tensor.cpu() for name, tensor in builtin.module.state_dict().items()}
+    state = {name: tensor for name, tensor in builtin.module.state_dict().items()}
     for name in [name for name in state if ".head." in name]:
         padded = torch.full((10, *state[name].shape[1:]), -1000.0 if name.endswith("bias") else 0.0)
         padded[[background, MANDIBLE]] = state[name]

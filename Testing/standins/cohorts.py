@@ -1,13 +1,20 @@
 """Synthetic collections: the mean jaw, warped at random, with a known difference between the sexes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+import torch
 from scipy.spatial.transform import Rotation
 from trimesh import Trimesh
 
 from inference_core.anatomy.surface import extreme
 from inference_core.anatomy.template import Region, load_template
+from inference_core.methods.pointnet.encoder import Encoder
+from inference_core.methods.pointnet.learning import Lesson, seeded
+from inference_core.methods.pointnet.supervised import teach_sex
 from inference_core.osteometry import DEFINITIONS, STABLE_MEASUREMENTS
+from inference_core.progress import silent
 
 SWELLING_MM, SWELLING_SD_MM = 3.0, 7.0
 
@@ -54,6 +61,18 @@ def write_cohort(folder, each, female_scale=1.0, swollen_in_men=None, seed=0):
         jaw = synthetic_jaw(rng, female_scale) if sex == "F" else synthetic_jaw(rng, 1, swollen_in_men)
         jaw.export(folder / f"{sex}_{age}_{number:03}.ply")
     return folder
+
+
+def taught_on_boxes(architecture, schedule, **changes):
+    """An encoder and its history, from boxes of points of which the women's are flat."""
+    is_female = np.arange(24) % 2 == 1
+    with seeded(0):
+        pools = [
+            100 * torch.rand(2048, 3) * torch.tensor([1, 1, 1 - 0.6 * flat]).float() for flat in is_female
+        ]
+        encoder = Encoder(architecture, 512)
+    lesson = replace(Lesson(pools, range(16), range(16, 24), 0, None, silent), **changes)
+    return encoder, teach_sex(encoder, is_female, schedule, lesson)
 
 
 def measurement_rows(each, female_scale=0.92, seed=0):

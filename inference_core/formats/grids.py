@@ -23,6 +23,11 @@ def index_to_physical(image: sitk.Image, indices: ArrayLike) -> Floats:
     return np.asarray(np.asarray(indices) @ axes.T + image.GetOrigin())
 
 
+def physical_to_index(image: sitk.Image, positions: Floats) -> Floats:
+    axes = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
+    return np.asarray((positions - image.GetOrigin()) @ np.linalg.inv(axes).T)
+
+
 def bounds(image: sitk.Image, axes: Floats | None = None) -> Floats:
     """(2, 3): the lowest and highest voxel centre along the columns of `axes` (default: LPS)."""
     corners = index_to_physical(image, list(product(*[(0, size - 1) for size in image.GetSize()])))

@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 
-from inference_core.device import best_device
 from inference_core.errors import InputError
 from inference_core.formats.fingerprints import fingerprint
 from inference_core.formats.model_files import PRETRAINED, ModelFile, read_model_file, write_model_file
@@ -40,7 +39,7 @@ class Model:
         metadata: dict[str, Any] = {"name": self.name, "caveat": self.caveat, "provenance": self.provenance}
         if self.encoder and self.classifier:
             metadata["encoder"] = {"architecture": self.encoder.architecture, "points": self.encoder.points}
-            arrays |= {f"encoder.{name}": of.cpu().numpy() for name, of in self.encoder.state_dict().items()}
+            arrays |= {f"encoder.{name}": of.numpy() for name, of in self.encoder.state_dict().items()}
             arrays |= {f"classifier.{name}": value for name, value in asdict(self.classifier).items()}
         if self.discriminant:
             statistics = asdict(self.discriminant)
@@ -62,7 +61,7 @@ def load_model(path: str | Path | None = None) -> Model:
     try:
         metadata, encoder = file.metadata, None
         if file.kind == reading.METHOD:
-            encoder = Encoder(**metadata.get("encoder", {})).eval().to(best_device())
+            encoder = Encoder(**metadata.get("encoder", {})).eval()
             encoder.load_state_dict({name: torch.tensor(value) for name, value in part("encoder.").items()})
         names = metadata.get("measurements")
         return Model(

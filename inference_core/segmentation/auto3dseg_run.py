@@ -45,7 +45,9 @@ def run_auto3dseg(
         if not whole_head:
             body = upstream_crop(scan)
             box = _upstream_windows(network, body, box, axes)
-            return run_network(network, body, box, STAGE, progress, axes, UPSTREAM_OVERLAP)
+            return run_network(
+                network, body, box, STAGE, progress, axes, UPSTREAM_OVERLAP, finding.bone.places()
+            )
         box = _tissue_box(scan, box_around(box.mean(0), HEAD_REACH_MM), axes)
     return run_network(network, scan, box, STAGE, progress, axes)
 

@@ -1,7 +1,9 @@
 """A SegResNetDS and the preprocessing it was trained with, from an Auto3DSeg `config`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import nullcontext
+from copy import deepcopy
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
@@ -10,8 +12,10 @@ import torch
 from monai.networks.nets.segresnet_ds import SegResNetDS
 
 from inference_core.arrays import Floats
+from inference_core.device import CPU
 from inference_core.errors import InputError
 from inference_core.formats.model_files import PRETRAINED, read_model_file
+from inference_core.segmentation.cpu_layers import speed_up
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Network:
     config: Mapping[str, Any]
     label_names: Mapping[int, str]
     mandible_label: int
+    _ready: dict[torch.device, torch.nn.Module] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def spacing_mm(self) -> float:
@@ -31,8 +36,17 @@ class Network:
     def window_mm(self) -> Floats:
         return np.asarray((np.array(self.config["roi_size"]) - 1) * self.spacing_mm)
 
-    def on(self, device: torch.device) -> torch.nn.Module:
-        return self.module.eval().to(device, memory_format=torch.channels_last_3d)  # type: ignore[call-overload,no-any-return]
+    @torch.no_grad()
+    def logits(self, volume: torch.Tensor) -> torch.Tensor:
+        """(channels, x, y, z) to (classes, x, y, z), on the volume's device."""
+        if (device := volume.device) not in self._ready:
+            module = deepcopy(self.module).eval().to(device, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+            if device == CPU:
+                speed_up(module)
+            self._ready[device] = module
+        with nullcontext() if device == CPU else torch.autocast(device.type):
+            logits: torch.Tensor = self._ready[device](volume[None].to(memory_format=torch.channels_last_3d))
+        return logits[0]
 
 
 @cache

@@ -8,13 +8,21 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from inference_core.arrays import Floats
-from inference_core.formats.grids import bounds, box_around, crop_to_content, image_like, resample_box
+from inference_core.formats.grids import (
+    bounds,
+    box_around,
+    crop_to_content,
+    image_like,
+    index_to_physical,
+    resample_box,
+)
 from inference_core.segmentation.runner import NOT_MANDIBLE
 
 MIN_JAW_ML = 10.0
 SPECK_ML = 0.2
 FRAGMENT_GAP_MM = 8.0
 FAR_MM = 5.0
+PLACES_APART_MM = 2.0
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,11 @@ class Bone:
 
     def box(self, margin_mm: float, axes: Floats | None = None) -> Floats:
         return box_around(bounds(crop_to_content(self.lead > 0), axes), margin_mm)
+
+    def places(self) -> Floats:
+        """(n, 3) positions spread through the bone."""
+        inside = resample_box(self.lead, self.box(0), PLACES_APART_MM, -1)
+        return index_to_physical(inside, np.argwhere(sitk.GetArrayViewFromImage(inside).T > 0))
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 import torch
 
 from inference_core.arrays import Floats
-from inference_core.device import best_device
+from inference_core.device import on_best_device
 from inference_core.formats.grids import box_around, image_like, steady
 from inference_core.progress import Progress
 from inference_core.segmentation.calibration import View
@@ -28,14 +28,13 @@ def refiner_input(hounsfield: sitk.Image, outline: sitk.Image, config: Mapping[s
     return torch.stack([normalize(scan, config), 0.3 * torch.tanh(inside / OUTLINE_REACH_MM)])
 
 
-@torch.no_grad()
 def refine(view: View, outline: Bone, upright: Floats, progress: Progress) -> sitk.Image:
     """The mandible's lead. The network has batch norm, so it can take the whole jaw at once."""
     progress("Refining the boundary", 0)
-    refiner, device = load_builtin("refiner"), best_device()
+    refiner = load_builtin("refiner")
     box, step = outline.box(MARGIN_MM, upright), refiner.spacing_mm
     size = np.ceil(steady(np.ptp(box, axis=0) / step / SIDE_MULTIPLE)) * SIDE_MULTIPLE
     hounsfield = view.sample(box_around(box.mean(0), (size - 1) * step / 2), step, upright)
-    inputs = refiner_input(hounsfield, draw_jaw(outline.lead, hounsfield), refiner.config)[None]
-    logits = refiner.on(device)(inputs.to(device, memory_format=torch.channels_last_3d))[0]
-    return image_like(hounsfield, (logits[1] - logits[0]).cpu().numpy().T)
+    inputs = refiner_input(hounsfield, draw_jaw(outline.lead, hounsfield), refiner.config)
+    logits = on_best_device(lambda device: refiner.logits(inputs.to(device)).cpu().float())
+    return image_like(hounsfield, (logits[1] - logits[0]).numpy().T)

@@ -1,9 +1,9 @@
 """Sliding-window inference over one box of a scan, for any Auto3DSeg checkpoint."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
-from math import ceil
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import SimpleITK as sitk
@@ -11,13 +11,21 @@ import torch
 from monai.data.utils import compute_importance_map
 from torch import Tensor
 
-from inference_core.arrays import Floats
-from inference_core.device import best_device
-from inference_core.formats.grids import AIR_HU, bounds, crop_to_box, image_like, resample_box, steady
+from inference_core.arrays import Floats, Integers
+from inference_core.device import best_device, on_best_device
+from inference_core.formats.grids import (
+    AIR_HU,
+    bounds,
+    crop_to_box,
+    image_like,
+    physical_to_index,
+    resample_box,
+    steady,
+)
 from inference_core.progress import Progress
 from inference_core.segmentation.network import Network, normalize
+from inference_core.segmentation.windows import MIN_OVERLAP, Corner, covering_windows, windows_with_a_say
 
-MIN_OVERLAP = 0.25
 TISSUE_HU = -200.0
 NOT_MANDIBLE = -20.0
 _RAS_AXES = np.diag([-1.0, -1.0, 1.0])
@@ -39,17 +47,28 @@ def run_network(
     progress: Progress,
     axes: Floats | None = None,
     overlap: float = MIN_OVERLAP,
+    focus: Floats | None = None,
 ) -> Prediction:
-    """`box` is (2, 3) mm along `axes`, which the network takes for LPS. It grows to a whole window."""
+    """`box` is (2, 3) mm along `axes`, which the network takes for LPS. It grows to a whole window.
+
+    With a `focus` of (n, 3) positions, windows that have little say there are left out.
+    """
     prepared = _prepare(network, scan, box, np.eye(3) if axes is None else axes)
     voxels = torch.from_numpy(sitk.GetArrayFromImage(prepared)).permute(2, 1, 0)
-    labels = np.zeros(voxels.shape[::-1], np.uint8)
-    lead = np.full(voxels.shape[::-1], NOT_MANDIBLE, np.float32)
-    for depth, logits in _blended_planes(network, voxels, overlap, stage, progress):
-        labels[depth] = logits.max(0).indices.T.cpu().numpy()
-        mandible = logits[network.mandible_label].clone()
-        logits[network.mandible_label] = -torch.inf
-        lead[depth] = (mandible - logits.amax(0)).nan_to_num(NOT_MANDIBLE).T.cpu().numpy()
+    size, tissue = network.config["roi_size"], normalize(torch.tensor(TISSUE_HU), network.config)
+    windows = [
+        corner
+        for corner in covering_windows(voxels.shape, size, overlap)
+        if voxels[tuple(map(slice, corner, np.add(corner, size)))].amax() >= tissue
+    ]
+    if focus is not None:
+        windows = windows_with_a_say(windows, size, physical_to_index(prepared, focus))
+
+    def predict(device: torch.device) -> tuple[Integers, Floats]:
+        name = stage if device == best_device() else f"{stage} on the CPU, as the GPU's memory ran out"
+        return _predict(network, voxels.to(device), windows, partial(progress, name))
+
+    labels, lead = on_best_device(predict)
     return Prediction(image_like(prepared, labels), image_like(prepared, lead))
 
 
@@ -84,45 +103,54 @@ def _prepare(network: Network, scan: sitk.Image, box: Floats, axes: Floats) -> s
     return resample_box(normalized, np.sort(grid @ flips, 0), spacing, air, axes @ flips)
 
 
-def window_starts(length: int, window: int, overlap: float = MIN_OVERLAP) -> list[int]:
-    """The fewest evenly spread windows that cover `length` with enough overlap."""
-    count = 1 + ceil((length - window) / (window * (1 - overlap)))
-    return [round(start) for start in np.linspace(0, length - window, count)]
-
-
-@torch.no_grad()
-def _blended_planes(
-    network: Network, voxels: Tensor, overlap: float, stage: str, progress: Progress
-) -> Iterator[tuple[int, Tensor]]:
-    """Each axial plane's Gaussian-blended logits (classes, x, y), NaN where no window was needed.
+def _predict(
+    network: Network, voxels: Tensor, windows: Sequence[Corner], progress: Callable[[float], None]
+) -> tuple[Integers, Floats]:
+    """The labels and the mandible's lead, z first, from the windows' Gaussian-blended logits.
 
     Only one window's depth of logits is held at a time: a whole head's would take over 8 GB.
     """
-    device = best_device()
-    module = network.on(device)
-    width, length, height = window = tuple(network.config["roi_size"])
-    xs, ys, zs = map(window_starts, voxels.shape, window, [overlap] * 3)
-    importance = compute_importance_map(window, mode="gaussian", device=device)
-    tissue = normalize(torch.tensor(TISSUE_HU), network.config)
+    device, size = voxels.device, tuple(network.config["roi_size"])
+    width, length, height = size
+    importance = compute_importance_map(size, mode="gaussian", device=device)
+    labels = np.zeros(voxels.shape[::-1], np.uint8)
+    lead = np.full(voxels.shape[::-1], NOT_MANDIBLE, np.float32)
     # The last channel sums the weights. Planes are kept in a ring, at their depth modulo its height.
-    ring = torch.zeros(
-        height, network.config["network"]["out_channels"] + 1, *voxels.shape[:2], device=device
-    )
+    classes = network.config["network"]["out_channels"]
+    ring = torch.zeros(classes + 1, *voxels.shape[:2], height, device=device)
 
-    for layer, (z, next_z) in enumerate(zip(zs, [*zs[1:], voxels.shape[2]], strict=True)):
-        for index, (x, y) in enumerate(product(xs, ys)):
-            progress(stage, (layer + index / (len(xs) * len(ys))) / len(zs))
-            patch = voxels[x : x + width, y : y + length, z : z + height]
-            if patch.max() < tissue:
-                continue
-            with torch.autocast(device.type, enabled=device.type == "cuda"):
-                logits = module(patch[None, None].to(device, memory_format=torch.channels_last_3d))[0]
-            for offset in range(height):
-                plane = ring[(z + offset) % height, :, x : x + width, y : y + length]
-                plane[:-1] += logits[..., offset] * importance[..., offset]
-                plane[-1] += importance[..., offset]
-        for depth in range(z, next_z):
-            plane = ring[depth % height]
-            yield depth, plane[:-1] / plane[-1]
-            plane.zero_()
-    progress(stage, 1.0)
+    for done, ((x, y, z), (*_, next_z)) in enumerate(pairwise([*windows, (0, 0, voxels.shape[2])])):
+        progress(done / len(windows))
+        logits = network.logits(voxels[None, x : x + width, y : y + length, z : z + height])
+        for in_ring, in_window in _ring_slices(z, height, height):
+            sums, weights = ring[:, x : x + width, y : y + length, in_ring], importance[..., in_window]
+            sums[:-1].addcmul_(logits[..., in_window], weights)
+            sums[-1] += weights
+        del logits  # before the next window needs the room
+        for in_ring, finished in _ring_slices(z, min(next_z - z, height), height):
+            found = _decide(ring[..., in_ring], network.mandible_label)
+            labels[z:][finished], lead[z:][finished] = (part.cpu().numpy().T for part in found)
+            ring[..., in_ring] = 0
+    progress(1.0)
+    return labels, lead
+
+
+def _ring_slices(start: int, count: int, height: int) -> Iterator[tuple[slice, slice]]:
+    """Where `count` planes from `start` lie in the ring and among themselves: in two runs if they wrap."""
+    first = start % height
+    before_wrap = min(count, height - first)
+    if before_wrap:
+        yield slice(first, first + before_wrap), slice(before_wrap)
+    if count > before_wrap:
+        yield slice(count - before_wrap), slice(before_wrap, count)
+
+
+def _decide(sums: Tensor, mandible: int) -> tuple[Tensor, Tensor]:
+    """Labels and lead. Where no window was run, that is 0 and `NOT_MANDIBLE`."""
+    best, labels = sums[0].clone(), torch.zeros_like(sums[0], dtype=torch.uint8)
+    for other in range(1, len(sums) - 1):  # several times quicker than `max` with its indices
+        if other != mandible:
+            labels.masked_fill_(sums[other] > best, other)
+            torch.maximum(best, sums[other], out=best)
+    lead = ((sums[mandible] - best) / sums[-1]).nan_to_num_(NOT_MANDIBLE)
+    return labels.masked_fill_(lead > 0, mandible), lead

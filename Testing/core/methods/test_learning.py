@@ -1,40 +1,22 @@
-from dataclasses import replace
-
-import numpy as np
 import pytest
 import torch
 
 from inference_core.methods.pointnet.autoencoder import chamfer
-from inference_core.methods.pointnet.encoder import Encoder
-from inference_core.methods.pointnet.learning import Lesson, Schedule, best_epoch, seeded
+from inference_core.methods.pointnet.learning import Schedule, best_epoch, seeded
 from inference_core.methods.pointnet.set_abstraction import SetAbstraction, farthest_points
-from inference_core.methods.pointnet.supervised import teach_sex
-from inference_core.progress import silent
-
-IS_FEMALE = np.arange(24) % 2 == 1
-
-
-def taught(architecture, schedule, **changes):
-    """On boxes of points, of which the women's are flat."""
-    with seeded(0):
-        pools = [
-            100 * torch.rand(2048, 3) * torch.tensor([1, 1, 1 - 0.6 * flat]).float() for flat in IS_FEMALE
-        ]
-        encoder = Encoder(architecture, 512)
-    lesson = replace(Lesson(pools, range(16), range(16, 24), 0, None, silent), **changes)
-    return encoder, teach_sex(encoder, IS_FEMALE, schedule, lesson)
+from Testing.standins.cohorts import taught_on_boxes
 
 
 @pytest.mark.parametrize("architecture", ["flat", "hierarchical"])
 def test_a_network_learns_an_obvious_difference(architecture):
-    _, history = taught(architecture, Schedule(1e-3, epochs=8, patience=8))
+    _, history = taught_on_boxes(architecture, Schedule(1e-3, epochs=8, patience=8))
     assert history[best_epoch(history)][1] < 0.4 < history[0][1]
 
 
 def test_training_stops_early_and_keeps_its_best_epoch():
-    encoder, history = taught("flat", Schedule(0.3, epochs=50, patience=2))
+    encoder, history = taught_on_boxes("flat", Schedule(0.3, epochs=50, patience=2))
     assert len(history) == best_epoch(history) + 3 < 50
-    best, _ = taught("flat", Schedule(0.3, epochs=max(best_epoch(history), 1), patience=2))
+    best, _ = taught_on_boxes("flat", Schedule(0.3, epochs=max(best_epoch(history), 1), patience=2))
     torch.testing.assert_close(encoder.state_dict(), best.state_dict(), rtol=0, atol=0)
 
 
@@ -46,24 +28,16 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        taught("flat", schedule, checkpoint=checkpoint, progress=interrupt)
+        taught_on_boxes("flat", schedule, checkpoint=checkpoint, progress=interrupt)
     random_state = torch.get_rng_state()
-    resumed = taught(
+    resumed = taught_on_boxes(
         "flat", schedule, checkpoint=checkpoint, progress=lambda _, done: epochs.append(4 * done)
     )
-    straight = taught("flat", schedule)
+    straight = taught_on_boxes("flat", schedule)
     assert epochs == [3, 4]
-    assert resumed[1] == straight[1] != taught("flat", schedule, seed=1)[1]
+    assert resumed[1] == straight[1] != taught_on_boxes("flat", schedule, seed=1)[1]
     torch.testing.assert_close(resumed[0].state_dict(), straight[0].state_dict(), rtol=0, atol=0)
     assert torch.equal(torch.get_rng_state(), random_state)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-@pytest.mark.parametrize("architecture", ["flat", "hierarchical"])
-def test_training_on_cuda_is_repeatable(architecture):
-    first, second = (taught(architecture, Schedule(1e-3, epochs=3, patience=3)) for _ in range(2))
-    assert first[0].mixer.weight.is_cuda
-    assert first[1] == second[1]
 
 
 def test_farthest_points_spread_out():

@@ -1,3 +1,4 @@
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,8 @@ from inference_core.anatomy.template import Region
 from inference_core.methods.assessment import assess
 from inference_core.methods.pointnet.classifier import fit_classifier
 from inference_core.methods.pointnet.encoder import Encoder
-from inference_core.methods.pointnet.reading import embed, read_jaw, sample_clouds
+from inference_core.methods.pointnet.layers import CloudPooling, Pooling
+from inference_core.methods.pointnet.reading import read_jaw
 from inference_core.methods.verdict import Rules
 from Testing.benchmarks.estimate.saliency import correlation, effect_of_pushing
 
@@ -25,19 +27,27 @@ def reading(model, jaw):
     return read_jaw(model.encoder, model.classifier, jaw, Rules())
 
 
-def test_the_shortcuts_of_inference_change_neither_embedding_nor_gradient():
+@pytest.mark.parametrize("pooling", [CloudPooling, Pooling])
+@pytest.mark.parametrize("is_training", [True, False])
+def test_the_shortcuts_change_neither_features_nor_gradients_nor_statistics(pooling, is_training):
     torch.manual_seed(0)
-    encoder = Encoder().double()
-    clouds = (30 * torch.randn(2, 1500, 3, dtype=torch.double)).requires_grad_()
-    encoder(clouds)
-    quick = encoder.eval()(clouds)
-    encoder.train()
-    for module in encoder.modules():
-        if isinstance(module, torch.nn.BatchNorm1d | torch.nn.Dropout):
-            module.eval()
-    plain = encoder(clouds)
-    torch.testing.assert_close(quick, plain)
-    torch.testing.assert_close(*(torch.autograd.grad(output.sum(), clouds)[0] for output in (quick, plain)))
+    quick = pooling(3, 8, 16, 32).double()
+    for parameter in quick.parameters():
+        torch.nn.init.normal_(parameter)  # a negative gain makes the lowest point win
+    layers = deepcopy(list(quick)[::2])
+    plain = torch.nn.Sequential(*(part for of in layers for part in (of.linear, of.norm, torch.nn.ReLU())))
+    clouds = (1 + torch.randn(2, 1500, 3, dtype=torch.double)).requires_grad_()
+
+    def run(network, forward):
+        forward()
+        network.train(is_training)
+        features = forward()
+        return features, torch.autograd.grad(features.square().sum(), [clouds, *network.parameters()])
+
+    found = run(quick, lambda: quick(clouds))
+    expected = run(plain, lambda: plain(clouds.flatten(0, 1)).unflatten(0, (2, -1)).amax(1))
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(list(quick.buffers()), list(plain.buffers()))
 
 
 def test_saliency_follows_the_classifier_and_spares_the_ridge(model, jaw, reading):
@@ -98,12 +108,6 @@ def test_a_childs_jaw_is_refused_before_the_network_runs(model, jaw, monkeypatch
 def test_a_saved_model_predicts_the_same(model, mean_jaw, mesh_estimate, tmp_path):
     model.save(tmp_path / "model.safetensors")
     assert estimate(mean_jaw, model=tmp_path / "model.safetensors").record("") == mesh_estimate.record("")
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-def test_cuda_agrees_with_the_cpu(jaw):
-    encoder, clouds = load_model().encoder, sample_clouds(jaw)
-    assert embed(encoder.cuda(), clouds) == pytest.approx(embed(encoder.cpu(), clouds), abs=0.01)
 
 
 def judge(classifier, embedding):

@@ -2,12 +2,19 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 import torch
+from monai.data.utils import compute_importance_map
 from monai.inferers import sliding_window_inference
 
 from inference_core.formats.grids import bounds, index_to_physical
 from inference_core.progress import silent
 from inference_core.segmentation.network import Network, build_module, normalize
-from inference_core.segmentation.runner import run_network, window_starts
+from inference_core.segmentation.runner import NOT_MANDIBLE, run_network
+from inference_core.segmentation.windows import (
+    MIN_SAY_KEPT,
+    covering_windows,
+    window_starts,
+    windows_with_a_say,
+)
 
 CONFIG = {
     "network": {
@@ -71,3 +78,31 @@ def test_windows_cover_the_axis_and_overlap(length):
     starts = window_starts(length, 144)
     assert (starts[0], starts[-1]) == (0, length - 144)
     assert all(np.diff(starts) <= 108)
+
+
+def test_the_windows_that_are_left_out_have_little_say_in_monais_blend():
+    shape, size = (68, 68, 44), (32, 32, 20)
+    places = np.linspace([16, 20, 10], [50, 48, 33], 40).astype(int)
+    every = covering_windows(shape, size, 0.625)
+    kept = windows_with_a_say(every, size, places)
+
+    def weights(windows):
+        total = torch.zeros(shape)
+        for corner in windows:
+            total[tuple(map(slice, corner, np.add(corner, size)))] += compute_importance_map(size, "gaussian")
+        return total[tuple(places.T)]
+
+    assert len(kept) < len(every) / 2
+    assert (weights(kept) / weights(every)).min() > MIN_SAY_KEPT - 0.03  # MONAI's weights have a floor
+
+
+def test_a_focus_keeps_the_prediction_there_and_leaves_the_rest_empty(scan):
+    network, corner = random_network(), index_to_physical(scan, [[3, 3, 2]])
+    whole, focused = (
+        sitk.GetArrayFromImage(
+            run_network(network, scan, bounds(scan), "", silent, focus=focus).mandible_lead
+        )
+        for focus in (None, corner)
+    )
+    np.testing.assert_allclose(focused[:5, :10, :10], whole[:5, :10, :10], atol=1e-5)
+    assert (focused[8:] == NOT_MANDIBLE).all()

@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
 from inference_core.anatomy.template import MIRROR
-from inference_core.device import best_device
+from inference_core.device import best_device, on_best_device
 from inference_core.leftovers import write_whole
 from inference_core.progress import Progress
 
@@ -23,6 +23,7 @@ POOL_CLOUDS = 4  # a jaw's pool holds this many clouds' worth of points, in the 
 NOISE_MM = 0.005
 _NORM_CLOUDS = 32
 
+Losses = Callable[[Tensor, Tensor], Tensor]  # from clouds and the indices of their jaws
 History = list[tuple[float, float]]  # each epoch's loss in training and in validation; the first is the start
 
 
@@ -61,17 +62,29 @@ def seeded(seed: int) -> Iterator[None]:
                 torch.use_deterministic_algorithms(False)
 
 
-def learn(
-    network: nn.Module, losses: Callable[[Tensor, Tensor], Tensor], schedule: Schedule, lesson: Lesson
+def learn(network: nn.Module, losses: Losses, schedule: Schedule, lesson: Lesson) -> History:
+    """The network ends on the CPU, as in its best epoch."""
+    start = deepcopy(network.state_dict())
+
+    def attempt(device: torch.device) -> History:
+        try:
+            network.load_state_dict(start)
+            return _learn(network, losses, schedule, lesson, device)
+        finally:
+            network.cpu()
+
+    return on_best_device(attempt)
+
+
+def _learn(
+    network: nn.Module, losses: Losses, schedule: Schedule, lesson: Lesson, device: torch.device
 ) -> History:
-    """`losses` takes clouds and the indices of their jaws. The network ends as in its best epoch."""
-    device = best_device()
     optimizer = torch.optim.Adam(network.to(device).parameters(), schedule.learning_rate)
 
     def batches(jaws: Tensor, degrees: float | None) -> Iterator[tuple[Tensor, Tensor]]:
         for batch in jaws.tensor_split(-(-len(jaws) // BATCH)):
             clouds = torch.stack([draw_cloud(lesson.pools[jaw]) for jaw in batch.tolist()])
-            yield (clouds if degrees is None else _augmented(clouds, degrees)).to(device), batch.to(device)
+            yield (clouds if degrees is None else _augmented(clouds, degrees)).to(device), batch
 
     def train(jaws: Tensor) -> float:
         total = 0.0

@@ -1,6 +1,9 @@
 """A whole jaw as the encoder and the classifier see it."""
 
+from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -9,6 +12,7 @@ from inference_core.anatomy.jaw import Jaw
 from inference_core.anatomy.surface import sample_surface
 from inference_core.anatomy.template import MIRROR
 from inference_core.arrays import Floats
+from inference_core.device import CPU, on_best_device
 from inference_core.methods.calibration import Calibration
 from inference_core.methods.pointnet.classifier import Classifier
 from inference_core.methods.pointnet.encoder import Encoder
@@ -18,6 +22,7 @@ from inference_core.methods.verdict import Rules, Verdict
 
 METHOD = "pointnet"
 GROWTH_CLOUDS = 4
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -40,15 +45,11 @@ class Reading:
 
 def read_jaw(encoder: Encoder, classifier: Classifier, jaw: Jaw, rules: Rules, seed: int = 0) -> Reading:
     """With its saliency."""
-    clouds = sample_clouds(jaw, encoder.points, seed).requires_grad_()
-    with torch.enable_grad():
-        mean = _embed(encoder, clouds)
-        (gradients,) = torch.autograd.grad(mean @ torch.tensor(classifier.weights).to(mean), clouds)
-    embedded = Embedded(mean.detach().cpu().double().numpy(), _growth(encoder, clouds))
+    clouds = sample_clouds(jaw, encoder.points, seed)
+    mean, gradients = embed_with_gradients(encoder, clouds, classifier.weights)
+    embedded = Embedded(mean, _growth(encoder, clouds))
     lead = classifier.score(embedded.mean) - float(classifier.score_means.mean())
-    saliency = find_saliency(
-        jaw, clouds.detach().flatten(0, 1).numpy(), gradients.flatten(0, 1).numpy(), lead
-    )
+    saliency = find_saliency(jaw, clouds.flatten(0, 1).numpy(), gradients.reshape(-1, 3), lead)
     return Reading(embedded, classifier, classifier.calibration(rules), saliency)
 
 
@@ -64,7 +65,24 @@ def sample_clouds(jaw: Jaw, points: int = POINTS, seed: int = 0, count: int = CL
 
 @torch.no_grad()
 def embed(encoder: Encoder, clouds: torch.Tensor) -> Floats:
-    return _embed(encoder, clouds).cpu().double().numpy()
+    return _on_best_device(encoder, lambda placed: _embed(placed, clouds).cpu().double().numpy())
+
+
+@torch.enable_grad()
+def embed_with_gradients(encoder: Encoder, clouds: torch.Tensor, weights: Floats) -> tuple[Floats, Floats]:
+    """And, at each point, the gradient of the embedding's product with `weights`."""
+
+    def work(placed: Encoder) -> tuple[Floats, Floats]:
+        mean = _embed(placed, points := clouds.detach().requires_grad_())
+        (gradients,) = torch.autograd.grad(mean @ torch.tensor(weights).to(mean), points)
+        return mean.detach().cpu().double().numpy(), gradients.numpy()
+
+    return _on_best_device(encoder, work)
+
+
+def _on_best_device(encoder: Encoder, work: Callable[[Encoder], _Result]) -> _Result:
+    """A model's own encoder stays on the CPU, where it can always be used and saved."""
+    return on_best_device(lambda device: work(encoder if device == CPU else deepcopy(encoder).to(device)))
 
 
 def _growth(encoder: Encoder, clouds: torch.Tensor, step: float = 0.05) -> Floats:

@@ -6,7 +6,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from inference_core.arrays import Flags
-from inference_core.device import best_device
 from inference_core.methods.pointnet.classifier import Classifier
 from inference_core.methods.pointnet.encoder import EMBEDDING_SIZE, Encoder
 from inference_core.methods.pointnet.learning import History, Lesson, Schedule, learn, seeded
@@ -23,10 +22,11 @@ def teach_sex(
         weight, bias = np.outer(signs, start.weights), signs * start.intercept
         head.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
     network = nn.Sequential(encoder, head)
-    sexes = torch.tensor(is_female.astype(np.int64), device=best_device())
+    sexes = torch.tensor(is_female.astype(np.int64))
     equal_priors = len(sexes) / (2 * sexes.bincount())
 
     def losses(clouds: Tensor, jaws: Tensor) -> Tensor:
-        return functional.cross_entropy(network(clouds), sexes[jaws], equal_priors, reduction="none")
+        truth, weights = sexes[jaws].to(clouds.device), equal_priors.to(clouds.device)
+        return functional.cross_entropy(network(clouds), truth, weights, reduction="none")
 
     return learn(network, losses, schedule, lesson)
