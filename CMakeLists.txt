@@ -45,6 +45,7 @@ slicerMacroBuildScriptedModule(
     inference_core/anatomy/shells.py
     inference_core/anatomy/surface.py
     inference_core/anatomy/template.py
+    inference_core/anatomy/topology.py
     inference_core/anatomy/wear.py
     inference_core/app/__init__.py
     inference_core/app/cli.py
@@ -52,6 +53,7 @@ slicerMacroBuildScriptedModule(
     inference_core/app/installation.py
     inference_core/app/options.py
     inference_core/app/runs.py
+    inference_core/app/startup.py
     inference_core/app/study_commands.py
     inference_core/app/terminal.py
     inference_core/app/web/__init__.py

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 from warnings import warn
 
 import SimpleITK as sitk
@@ -17,18 +18,19 @@ from inference_core.formats.scans import Scans
 from inference_core.formats.specimens import Source, read_specimen
 from inference_core.formats.typed_values import read_typed_values
 from inference_core.measuring import Review, Segmenter, SegmenterName, measure_specimen
-from inference_core.methods.assessment import assess
-from inference_core.methods.model import Model, load_model
 from inference_core.methods.verdict import Rules
 from inference_core.osteometry import excluded_keys
 from inference_core.progress import Progress, silent
 from inference_core.results import Estimate, Measured
 
+if TYPE_CHECKING:
+    from inference_core.methods.model import Model
+
 
 def estimate(
     source: Source | Mapping[str, float | str | None],
     *,
-    model: Model | str | Path | None = None,
+    model: "Model | str | Path | None" = None,
     segmenter: SegmenterName = "builtin",
     weights: str | Path | None = None,
     whole_head: bool = False,
@@ -53,6 +55,10 @@ def estimate(
     `landmarks` replace those found. A mask may come with the `draft` of the result that it corrects, and
     with its `scan`, for the report's picture.
     """
+    # Imported here so that measuring never waits for torch.
+    from inference_core.methods.assessment import assess
+    from inference_core.methods.model import Model, load_model
+
     rules, excluded = Rules(prior_female, threshold, own_population), excluded_keys(exclude)
     model = model if isinstance(model, Model) else load_model(model)
     if isinstance(source, Mapping):

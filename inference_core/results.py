@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from functools import reduce
 from operator import add
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import SimpleITK as sitk
 from trimesh import Trimesh
@@ -13,9 +13,11 @@ from inference_core.anatomy.remains import Remains
 from inference_core.arrays import Floats
 from inference_core.formats.drafts import Draft
 from inference_core.formats.fingerprints import Fingerprint
-from inference_core.methods.assessment import Assessment, DiscriminantResult
-from inference_core.methods.model import Model
 from inference_core.methods.verdict import Sex, SizeChange, Verdict
+
+if TYPE_CHECKING:  # measuring never waits for torch
+    from inference_core.methods.assessment import Assessment, DiscriminantResult
+    from inference_core.methods.model import Model
 
 RECORD_VERSION = 1
 
@@ -85,9 +87,9 @@ class Estimate(Measured):
     likelihood_ratio_cap: int
     typicality: dict[str, float]
     size_change: SizeChange | None
-    discriminant: DiscriminantResult | None
+    discriminant: "DiscriminantResult | None"
     method: str
-    fitted_model: Model
+    fitted_model: "Model"
     settings: dict[str, Any]
     # These need PointNet++, and so a whole jaw. The maps hold one value for each vertex of the surface.
     saliency: Floats | None
@@ -95,7 +97,7 @@ class Estimate(Measured):
     saliency_by_region: dict[str, float] | None
 
     @classmethod
-    def of(cls, measured: Measured, found: Assessment, model: Model, settings: dict[str, Any]) -> Self:
+    def of(cls, measured: Measured, found: "Assessment", model: "Model", settings: dict[str, Any]) -> Self:
         verdict, saliency = found.decision.verdict, found.saliency
         return cls(
             **vars(replace(measured, warnings=(model.caveat, *measured.warnings, *found.notes))),
@@ -163,7 +165,7 @@ def _verdict_record(verdict: Estimate | Verdict) -> dict[str, Any]:
     }
 
 
-def _discriminant_record(result: DiscriminantResult) -> dict[str, Any]:
+def _discriminant_record(result: "DiscriminantResult") -> dict[str, Any]:
     rates = {
         sex: {name: _rounded(rate) for name, rate in row.items()} for sex, row in result.error_rates.items()
     }

@@ -49,7 +49,7 @@ LABELS_CSV = f"""LabelValue,Name,{",".join(_COLUMNS)}
 def write_model_folder(folder, background=0, **config_changes):
     """The built-in network's background becomes the class `background`; the other classes never win."""
     builtin = load_builtin("outliner")
-    state = {name: tensor for name, tensor in builtin.module.state_dict().items()}
+    state = dict(builtin.module.state_dict())
     for name in [name for name in state if ".head." in name]:
         padded = torch.full((10, *state[name].shape[1:]), -1000.0 if name.endswith("bias") else 0.0)
         padded[[background, MANDIBLE]] = state[name]

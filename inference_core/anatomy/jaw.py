@@ -59,8 +59,12 @@ class Jaw:
         return np.asarray(self.aligned.vertices[self.vertices_of(region, side)])
 
     def faces_of(self, region: Region, side: float) -> Flags:
-        in_region = self.regions[self.surface.faces[:, 0]] == region
-        return np.asarray(in_region & (self.aligned.triangles_center[:, 0] * side > 0))
+        regions, x = self._face_regions_and_x
+        return np.asarray((regions == region) & (x * side > 0))
+
+    @cached_property
+    def _face_regions_and_x(self) -> tuple[Integers, Floats]:
+        return self.regions[self.surface.faces[:, 0]], np.array(self.aligned.triangles_center[:, 0])
 
     def fitted_near(self, place: ArrayLike, reach_mm: float) -> Floats:
         """Where the template's vertices around a place of its own have come to lie on this jaw."""

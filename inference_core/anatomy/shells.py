@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from trimesh import Trimesh, graph, grouping
+from trimesh import Trimesh, graph
 
 from inference_core.anatomy.surface import outer_surfaces, submesh
+from inference_core.anatomy.topology import rim_edges, welded
 from inference_core.arrays import Integers
 
 MIN_SOLID_SHARE = 0.1
@@ -19,13 +20,12 @@ class Shells:
 
 
 def find_shells(mesh: Trimesh) -> Shells:
-    welded = Trimesh(mesh.vertices, mesh.faces)
-    rims = welded.edges[grouping.group_rows(welded.edges_sorted, require_count=1)].reshape(-1, 2)
-    solids = _separate_solids(welded, rims) or [mesh]
+    rims = rim_edges(joined := welded(mesh))
+    solids = _separate_solids(joined, rims) or [mesh]
     surfaces = _wrap(solids)
     if len(rims) and _is_hollow(surfaces[0]):
-        patches = _patches(welded, rims)
-        closed = _wrap(_separate_solids(both := welded + patches, rims[:0]) or [both])
+        patches = _patches(joined, rims)
+        closed = _wrap(_separate_solids(both := joined + patches, rims[:0]) or [both])
         if not _is_hollow(closed[0]):
             return Shells(closed, patches)
     return Shells(surfaces, None)
@@ -45,6 +45,8 @@ def _separate_solids(mesh: Trimesh, rims: Integers) -> list[Trimesh]:
         mesh.faces[:, [0, 1, 1, 2]].reshape(-1, 2), len(mesh.vertices)
     )
     piece_of_face = piece_of_vertex[mesh.faces[:, 0]]
+    if not np.ptp(piece_of_face):
+        return []
     areas = np.bincount(piece_of_face, mesh.area_faces)
     rim_lengths = np.linalg.norm(np.subtract(*mesh.vertices[rims.T]), axis=1)
     openness = np.bincount(piece_of_vertex[rims[:, 0]], rim_lengths, len(areas))[: len(areas)] ** 2

@@ -33,6 +33,7 @@ from inference_core.app.options import (
     choose_segmenter,
     split_pairs,
 )
+from inference_core.app.startup import load_libraries
 from inference_core.app.terminal import REFUSED, WRONG_USAGE, exit_on_error, show_progress
 from inference_core.methods.verdict import Rules
 from inference_core.osteometry import excluded_keys
@@ -118,6 +119,7 @@ def estimate(
         raise typer.BadParameter("--case, --analyst and --confirmed go on the report, which needs --out")
     if (landmarks or draft or scan) and (each or len(inputs or []) != 1):
         raise typer.BadParameter("--landmarks, --draft and --scan belong to one input")
+    load_libraries("pipeline", "methods.assessment")
     from inference_core.app.runs import Run
     from inference_core.study.batches.batch import Input
     from inference_core.study.batches.job import Job
@@ -157,6 +159,7 @@ def measure(
     scheduler: Scheduler = None,
 ) -> None:
     """Find the landmarks and measurements, without estimating sex. Exits with 1 if any input is refused."""
+    load_libraries("pipeline")
     from inference_core.app.runs import Run
     from inference_core.study.batches.job import Job
 
@@ -177,6 +180,7 @@ def segment(
     series: Series = None,
 ) -> None:
     """Segment the mandible in a CT."""
+    load_libraries("pipeline", "segmentation.segmenter")
     from inference_core.formats.images import MASK_SUFFIXES, write_image
 
     if not out.name.endswith(MASK_SUFFIXES):

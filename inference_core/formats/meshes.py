@@ -38,7 +38,7 @@ def check_mesh(mesh: Trimesh) -> None:
         raise InputError("The mesh has no faces: it is empty, cut short or a point cloud. Export a surface.")
     check_face_count(len(mesh.faces))
     has_its_vertices = 0 <= mesh.faces.min() <= mesh.faces.max() < len(mesh.vertices)
-    if not (has_its_vertices and np.isfinite(mesh.triangles).all() and 0 < mesh.area < np.inf):
+    if not (has_its_vertices and 0 < mesh.area < np.inf):  # one bad corner spoils the area
         raise InputError("The mesh has vertices that are missing or are not numbers. Export it again.")
 
 

@@ -2,6 +2,7 @@
 
 import base64
 from datetime import UTC, datetime
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,18 @@ from inference_core.report import presentation
 from inference_core.version import __version__
 
 
-def render_page(template: str, **content: Any) -> str:
+@cache
+def _templates() -> Environment:
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
     )
     pages.globals |= {"words": presentation, "embedded": embedded, "version": __version__}
-    return pages.get_template(template).render(
-        content, written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
-    )
+    return pages
+
+
+def render_page(template: str, **content: Any) -> str:
+    page = _templates().get_template(template)
+    return page.render(content, written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"))
 
 
 def embedded(picture: Figure | bytes | None) -> str | None:

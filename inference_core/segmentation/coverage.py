@@ -42,6 +42,6 @@ def _touches_edge(scan: sitk.Image, jaw: sitk.Image, is_dry: bool) -> bool:
     voxels = sitk.GetArrayViewFromImage(around)
     outside = voxels == PADDING_HU
     # Many scanners fill the outside with plain air. Real air has noise, and seldom touches a fleshed jaw.
-    if not is_dry and scan[0, 0, 0] < BLANK_BELOW_HU:
+    if not is_dry and scan[0, 0, 0] < BLANK_BELOW_HU and scan[0, 0, 0] in voxels[grown]:
         outside |= ndimage.grey_opening(voxels == scan[0, 0, 0], 4)
     return bool((grown & outside).any())
