@@ -11,7 +11,7 @@ from pathlib import Path
 import vtk
 
 from inference_core.anatomy.phantom import mean_jaw_in_head
-from Testing.benchmarks.segmentation.whole_body import write_body
+from Testing.benchmarks.speed.large_inputs import write_body
 from Testing.benchmarks.tables import table
 from Testing.standins.dicom_variants import RESCANNED, load_slices
 from Testing.standins.launcher import write_launcher
@@ -46,15 +46,13 @@ def seconds_to_stop(node):
     return time.perf_counter() - start
 
 
-def compare(path, node, folder):
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "inference_core", "estimate", path, "--json", "--out", folder / "out"]
+def compare(path, node):
+    command = [sys.executable, "-m", "inference_core", "estimate", path, "--json"]
     theirs = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))["p_female"]
-    seconds = time.perf_counter() - start
-    case, ours, pause = timed(node)
-    figures = [f"{theirs:.4f}", f"{case.record['p_female']:.4f}", f"{seconds:.0f}", f"{ours:.0f}"]
-    _, again, pause_again = timed(node)
-    return [*figures, f"{again:.0f}", f"{max(pause, pause_again):.1f}", f"{seconds_to_stop(node):.2f}"]
+    case, _, pause = timed(node)
+    figures = [f"{theirs:.4f}", f"{case.record['p_female']:.4f}"]
+    *_, pause_again = timed(node)
+    return [*figures, f"{max(pause, pause_again):.1f}", f"{seconds_to_stop(node):.2f}"]
 
 
 def inputs(app, folder):
@@ -75,17 +73,21 @@ def inputs(app, folder):
         yield f"{name}: {len(content.faces):,} faces", path, app.load_model(path)
 
 
-def main():
+def start_application(folder):
     vtk.vtkObject.GlobalWarningDisplayOff()
+    write_launcher(folder)
+    os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
+    return Application(folder / "cache")
+
+
+def main():
     with tempfile.TemporaryDirectory() as name:
         folder, rows = Path(name), []
-        write_launcher(folder)
-        os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
-        app = Application(folder / "cache")
+        app = start_application(folder)
         for title, path, node in inputs(app, folder):
-            rows.append([title, *compare(path, node, folder)])
+            rows.append([title, *compare(path, node)])
             app.scene.Clear()
-    header = ["Input", "Command's P(female)", "Module's", "Command, s", "Module, s", "Again, s"]
+    header = ["Input", "Command's P(female)", "Module's"]
     print(table([*header, "Longest pause, s", "Stop, s"], rows))
 
 

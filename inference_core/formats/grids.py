@@ -53,7 +53,7 @@ def crop_to_content(mask: sitk.Image) -> sitk.Image:
     voxels = sitk.GetArrayViewFromImage(mask)
     if not len(z := np.flatnonzero(voxels.any(axis=(1, 2)))):
         raise InputError("The mask is empty: no mandible was found.")
-    shadow = voxels[z[0] : z[-1] + 1].any(0)
+    shadow = np.asarray(voxels[z[0] : z[-1] + 1].any(0))
     y, x = np.flatnonzero(shadow.any(1)), np.flatnonzero(shadow.any(0))
     return _cropped(mask, np.array([x[0], y[0], z[0]]), np.array([x[-1], y[-1], z[-1]]) + 1)
 

@@ -11,6 +11,7 @@ from inference_core.arrays import Floats
 from inference_core.formats.grids import (
     bounds,
     box_around,
+    crop_to_box,
     crop_to_content,
     image_like,
     index_to_physical,
@@ -54,6 +55,9 @@ class Bone:
 
 def find_bones(image: sitk.Image, at_most: int = 1, min_ml: float = MIN_JAW_ML) -> list[Bone]:
     """The largest first."""
+    if not (sitk.GetArrayViewFromImage(image) > 0).any():
+        return []
+    image = crop_to_box(image, box_around(bounds(crop_to_content(image > 0)), max(image.GetSpacing())))
     lead, spacing = sitk.GetArrayViewFromImage(image), np.array(image.GetSpacing())[::-1]
     voxel_ml = spacing.prod() / 1000
     pieces, _ = ndimage.label(lead > 0, np.ones((3, 3, 3)))

@@ -20,6 +20,8 @@ class SharedLayer(nn.Module):
         self.norm = nn.BatchNorm1d(outputs)
 
     def forward(self, points: Tensor) -> Tensor:
+        if self.training:
+            return cast(Tensor, self.norm(self.linear(points)))
         return functional.linear(points, *self.folded(points))
 
     def folded(self, points: Tensor) -> Affine:
@@ -27,7 +29,7 @@ class SharedLayer(nn.Module):
         norm, weight = self.norm, self.linear.weight
         mean, variance = cast(tuple[Tensor, Tensor], (norm.running_mean, norm.running_var))
         if self.training:
-            centre, covariance = _Moments.apply(rows := points.flatten(0, -2))
+            centre, covariance = _Moments.apply(rows := points.flatten(0, -2))  # type: ignore[no-untyped-call]
             new_mean, new_variance = weight @ centre, (weight @ covariance * weight).sum(1).clamp(min=0)
             batches = cast(Tensor, norm.num_batches_tracked).add_(1)
             share = norm.momentum or 1 / int(batches)
@@ -63,7 +65,10 @@ class Pooling(nn.Sequential):
         super().__init__(*[module for layer in layers for module in layer][:-1])
 
     def forward(self, sets: Tensor) -> Tensor:
-        features: Tensor = super().forward(sets.flatten(0, 1)).unflatten(0, sets.shape[:2])
+        points = sets.flatten(0, 1)
+        for layer in self:
+            points = layer(points)
+        features: Tensor = points.unflatten(0, sets.shape[:2])
         return features.take_along_dim(_winners(features), 1)[:, 0].relu()
 
 
@@ -89,7 +94,7 @@ def _activated(sets: Tensor, maps: Sequence[Affine]) -> Tensor:
     points = sets.flatten(0, 1)
     for weight, bias in maps:
         points = functional.linear(points, weight, bias).relu_()
-    return points.unflatten(0, sets.shape[:2])
+    return points.view(*sets.shape[:2], -1)
 
 
 def _winners(features: Tensor) -> Tensor:

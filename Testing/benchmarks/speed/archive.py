@@ -1,4 +1,4 @@
-"""`python -m Testing.benchmarks.archive [COUNT]`: an archive that is killed half-way, resumed, and run again.
+"""An archive that is measured, killed half-way, resumed, and run again.
 
 Its specimens are links to the reference masks and meshes, in turn, with one bad file in fifty.
 """
@@ -6,8 +6,6 @@ Its specimens are links to the reference masks and meshes, in turn, with one bad
 import json
 import os
 import subprocess
-import sys
-import tempfile
 import time
 from contextlib import suppress
 from itertools import cycle
@@ -19,7 +17,7 @@ import psutil
 from Testing.benchmarks.tables import table
 from Testing.standins.commands import command, read_table
 
-MEMORY_EVERY = 10
+COUNT, MEMORY_EVERY = 2500, 10
 
 
 def build(folder, count):
@@ -37,7 +35,7 @@ def build(folder, count):
 def run(archive, out, stop_at=None):
     """The seconds, and the megabytes of the command and of its largest worker after every tenth specimen."""
     start, memory = time.perf_counter(), {}
-    with command("estimate", archive, "--out", out, "--json", stderr=subprocess.DEVNULL) as process:
+    with command("measure", archive, "--out", out, "--json", stderr=subprocess.DEVNULL) as process:
         for number, line in enumerate(process.stdout, 1):
             assert json.loads(line)["status"]
             if number % MEMORY_EVERY == 0:
@@ -50,15 +48,14 @@ def run(archive, out, stop_at=None):
     return time.perf_counter() - start, memory
 
 
-def main(count):
-    with tempfile.TemporaryDirectory() as folder:
-        build(archive := Path(folder, "archive"), count)
-        out = Path(folder, "out")
-        first, before = run(archive, out, count // 2)
-        second, after = run(archive, out)
-        again, _ = run(archive, out)
-        rows = read_table(out)
-        saved = sum(file.stat().st_size for file in out.rglob("*"))
+def report(folder):
+    build(archive := folder / "archive", COUNT)
+    out = folder / "out"
+    first, before = run(archive, out, COUNT // 2)
+    second, after = run(archive, out)
+    again, _ = run(archive, out)
+    rows = read_table(out)
+    saved = sum(file.stat().st_size for file in out.rglob("*"))
     figures = {
         "Rows": len(rows),
         "Distinct inputs": len({row["input"] for row in rows}),
@@ -71,8 +68,4 @@ def main(count):
     peaks = np.array([quarter.max(0) for quarter in np.array_split(np.array(memory), 4)], int)
     for name, of in zip(("the command", "the largest worker"), peaks.T, strict=True):
         figures[f"Memory of {name} by quarter, MB"] = ", ".join(map(str, of))
-    print(table(["Specimens", count], figures.items()))
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    return "\n" + table(["Specimens", COUNT], figures.items())
