@@ -55,14 +55,14 @@ def test_a_mesh_gets_the_same_estimate_and_saliency(mean_jaw, mesh_estimate):
 def test_a_real_ct_gets_the_same_mask_and_estimate(data, dicom_estimate):
     with without_gpu():
         expected = inference_core.estimate(data / "ct" / "head-neck-dicom")
-    assert dice(dicom_estimate.mask, expected.mask) > 0.995
+    assert dice(dicom_estimate.mask, expected.mask) > 0.999
     assert_same_result(dicom_estimate, expected)
 
 
 def test_mixed_precision_holds_on_a_network_of_auto3dsegs_size(head):
     torch.manual_seed(0)
     config = FULL_SIZE | {"roi_size": [96, 96, 64]}
-    network = Network("", build_module(config), config, {}, 8)
+    network = Network("", build_module(config), config, {}, 8, mixed_precision=True)
     box = bounds(head).mean(0) + np.array([[-30], [30]])
     found = run_network(network, head, box, "", silent)
     with without_gpu():

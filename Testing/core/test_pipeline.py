@@ -73,6 +73,8 @@ def test_imports_stay_light():
 import sys, inference_core.app.cli
 assert not {"numpy", "torch"} & set(sys.modules)
 from inference_core.anatomy.phantom import mean_jaw_in_head
+inference_core.measure(mean_jaw_in_head())
+assert "torch" not in sys.modules
 inference_core.estimate(mean_jaw_in_head())
 assert not {"monai", "sklearn", "matplotlib"} & set(sys.modules)
 """

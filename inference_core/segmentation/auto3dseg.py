@@ -77,7 +77,7 @@ def _build_network(checkpoint_bytes: bytes, labels_csv: str) -> Network:
     if not 0 < mandible < module.out_channels:
         raise InputError(f"labels.csv gives the mandible label {mandible}, which the network does not have.")
     name = store.MODEL_ID if is_published else f"sha256:{digest[:12]}"
-    return Network(f"auto3dseg {name}", module, config, names, mandible)
+    return Network(f"auto3dseg {name}", module, config, names, mandible, mixed_precision=True)
 
 
 def parse_labels(labels_csv: str) -> tuple[dict[int, str], int]:

@@ -1,7 +1,7 @@
 """A SegResNetDS and the preprocessing it was trained with, from an Auto3DSeg `config`."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache
@@ -25,6 +25,7 @@ class Network:
     config: Mapping[str, Any]
     label_names: Mapping[int, str]
     mandible_label: int
+    mixed_precision: bool = False  # on CUDA
     _ready: dict[torch.device, torch.nn.Module] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -44,9 +45,15 @@ class Network:
             if device == CPU:
                 speed_up(module)
             self._ready[device] = module
-        with nullcontext() if device == CPU else torch.autocast(device.type):
+        with nullcontext() if device == CPU else self._cuda_precision():
             logits: torch.Tensor = self._ready[device](volume[None].to(memory_format=torch.channels_last_3d))
         return logits[0]
+
+    def _cuda_precision(self) -> AbstractContextManager[Any]:
+        if self.mixed_precision:
+            return torch.autocast("cuda")
+        # By default cuDNN rounds as coarsely as half precision, and the jaw would differ from the CPU's.
+        return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
 
 
 @cache

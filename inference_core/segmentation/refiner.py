@@ -36,5 +36,5 @@ def refine(view: View, outline: Bone, upright: Floats, progress: Progress) -> si
     size = np.ceil(steady(np.ptp(box, axis=0) / step / SIDE_MULTIPLE)) * SIDE_MULTIPLE
     hounsfield = view.sample(box_around(box.mean(0), (size - 1) * step / 2), step, upright)
     inputs = refiner_input(hounsfield, draw_jaw(outline.lead, hounsfield), refiner.config)
-    logits = on_best_device(lambda device: refiner.logits(inputs.to(device)).cpu().float())
+    logits = on_best_device(lambda device: refiner.logits(inputs.to(device)).cpu())
     return image_like(hounsfield, (logits[1] - logits[0]).numpy().T)

@@ -58,8 +58,7 @@ def test_the_runner_equals_monais_sliding_window_in_any_voxel_order(scan, stored
 
     assert prediction.labels.IsSameImageGeometryAs(expected_grid)
     lead = sitk.GetArrayFromImage(prediction.mandible_lead).T
-    tolerance = 0.05 if torch.cuda.is_available() else 1e-3  # half precision on CUDA
-    np.testing.assert_allclose(lead, logits[2] - logits[:2].amax(0), atol=tolerance)
+    np.testing.assert_allclose(lead, logits[2] - logits[:2].amax(0), atol=1e-3)
     assert (logits.argmax(0).numpy() == sitk.GetArrayFromImage(prediction.labels).T).mean() > 0.99
 
 
