@@ -32,6 +32,8 @@ slicerMacroBuildScriptedModule(
     inference_core/anatomy/completeness.py
     inference_core/anatomy/corrections.py
     inference_core/anatomy/correspondence.py
+    inference_core/anatomy/cranium.py
+    inference_core/anatomy/distances.py
     inference_core/anatomy/fragments.py
     inference_core/anatomy/jaw.py
     inference_core/anatomy/landmarks.py
@@ -57,19 +59,24 @@ slicerMacroBuildScriptedModule(
     inference_core/app/study_commands.py
     inference_core/app/terminal.py
     inference_core/app/web/__init__.py
+    inference_core/app/web/controls.py
     inference_core/app/web/estimation.py
     inference_core/app/web/guard.py
     inference_core/app/web/page.py
     inference_core/app/web/server.py
     inference_core/app/web/storage.py
     inference_core/arrays.py
+    inference_core/bones.py
+    inference_core/craniometry.py
     inference_core/device.py
     inference_core/errors.py
     inference_core/formats/__init__.py
     inference_core/formats/cohorts/__init__.py
     inference_core/formats/cohorts/entry.py
     inference_core/formats/cohorts/files.py
+    inference_core/formats/cohorts/landmarks.py
     inference_core/formats/cohorts/reading.py
+    inference_core/formats/cohorts/sheets.py
     inference_core/formats/cohorts/table.py
     inference_core/formats/conventions.py
     inference_core/formats/dicom/__init__.py
@@ -82,12 +89,16 @@ slicerMacroBuildScriptedModule(
     inference_core/formats/fingerprints.py
     inference_core/formats/folders.py
     inference_core/formats/grids.py
+    inference_core/formats/headings.py
     inference_core/formats/images.py
+    inference_core/formats/landmark_formats.py
     inference_core/formats/landmarks.py
     inference_core/formats/masks.py
     inference_core/formats/mesh_formats.py
     inference_core/formats/meshes.py
     inference_core/formats/model_files.py
+    inference_core/formats/points.py
+    inference_core/formats/recorded.py
     inference_core/formats/scans.py
     inference_core/formats/segment_names.py
     inference_core/formats/specimens.py
@@ -97,12 +108,17 @@ slicerMacroBuildScriptedModule(
     inference_core/formats/typed_values.py
     inference_core/leftovers.py
     inference_core/measuring.py
+    inference_core/measuring_numbers.py
     inference_core/methods/__init__.py
     inference_core/methods/assessment.py
     inference_core/methods/calibration.py
     inference_core/methods/model.py
     inference_core/methods/osteometric/__init__.py
+    inference_core/methods/osteometric/allowances.py
     inference_core/methods/osteometric/discriminant.py
+    inference_core/methods/osteometric/linear.py
+    inference_core/methods/osteometric/selection.py
+    inference_core/methods/osteometric/variables.py
     inference_core/methods/pointnet/__init__.py
     inference_core/methods/pointnet/autoencoder.py
     inference_core/methods/pointnet/classifier.py
@@ -134,6 +150,7 @@ slicerMacroBuildScriptedModule(
     inference_core/report/study_plots.py
     inference_core/report/study_report.py
     inference_core/report/web_views.py
+    inference_core/report/workflow_plots.py
     inference_core/results.py
     inference_core/segmentation/__init__.py
     inference_core/segmentation/auto3dseg.py
@@ -172,10 +189,14 @@ slicerMacroBuildScriptedModule(
     inference_core/study/splits.py
     inference_core/study/study_folder.py
     inference_core/study/training.py
+    inference_core/study/workflow.py
     inference_core/version.py
   RESOURCES
+    Resources/Icons/MandibleSex.png
+    Resources/UI/MandibleSex.ui
     inference_core/app/web/page.css
     inference_core/pretrained/README.md
+    inference_core/pretrained/cranium.safetensors
     inference_core/pretrained/locator.safetensors
     inference_core/pretrained/outliner.safetensors
     inference_core/pretrained/pointnet.safetensors
@@ -187,8 +208,7 @@ slicerMacroBuildScriptedModule(
     inference_core/report/study_report.html
     inference_core/report/tables.html
     inference_core/report/web_views.html
-    Resources/Icons/MandibleSex.png
-    Resources/UI/MandibleSex.ui
+    inference_core/report/workflow_report.html
     pyproject.toml
   )
 

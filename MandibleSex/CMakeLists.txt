@@ -12,6 +12,7 @@ slicerMacroBuildScriptedModule(
     MandibleSexLib/gui/first_use.py
     MandibleSexLib/gui/forms.py
     MandibleSexLib/gui/panel.py
+    MandibleSexLib/gui/placing.py
     MandibleSexLib/gui/preferences.py
     MandibleSexLib/gui/result_view.py
     MandibleSexLib/gui/runner.py
@@ -25,6 +26,7 @@ slicerMacroBuildScriptedModule(
     MandibleSexLib/scene/geometry.py
     MandibleSexLib/scene/images.py
     MandibleSexLib/scene/landmarks.py
+    MandibleSexLib/scene/point_lists.py
     MandibleSexLib/scene/results.py
     MandibleSexLib/scene/segments.py
     MandibleSexLib/scene/stamps.py

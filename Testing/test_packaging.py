@@ -79,5 +79,5 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
 
 def test_each_weight_file_is_under_5_mb():
     sizes = [file.stat().st_size for file in PRETRAINED.glob("*.safetensors")]
-    assert len(sizes) == 5
+    assert len(sizes) == 6
     assert max(sizes) < 5_000_000

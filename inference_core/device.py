@@ -4,11 +4,9 @@ import logging
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
 
 import torch
 
-_Result = TypeVar("_Result")
 CPU = torch.device("cpu")
 OUT_OF_MEMORY = "The GPU's memory ran out, so the CPU takes over. The result is the same, but comes later."
 # Only torch's own allocator has an exception for it. The rest are CUDA's, cuBLAS's and cuDNN's words.
@@ -24,7 +22,7 @@ def device_name() -> str:
     return torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
 
 
-def on_best_device(work: Callable[[torch.device], _Result]) -> _Result:
+def on_best_device[Result](work: Callable[[torch.device], Result]) -> Result:
     """`work` is done again on the CPU if the GPU's memory runs out."""
     if (device := best_device()) != CPU:
         try:

@@ -1,10 +1,12 @@
 """The names of a jaw's parts and measurements. Slicer's own process imports this: keep it light."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 
 from inference_core.errors import InputError
 
+MAX_LISTED = 32
 SIDES = {"left": 1.0, "right": -1.0}  # the sign of x in the anatomical frame
 
 
@@ -115,3 +117,13 @@ def in_words(key: str) -> str:
     """`condyle_left` is "left condyle"."""
     *first, last = key.split("_")
     return " ".join([last, *first] if last in SIDES else [*first, last])
+
+
+def short_name(key: str) -> str:
+    """The cranium's codes, and distances, stay as they are."""
+    return in_words(key) if key in KEYS or key in DEFINITIONS else key
+
+
+def listed(keys: Collection[str]) -> str:
+    more = f" and {len(keys) - MAX_LISTED:,} more" if len(keys) > MAX_LISTED else ""
+    return ", ".join(map(short_name, islice(keys, MAX_LISTED))) + more

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
-_Item = TypeVar("_Item")
 Progress = Callable[[str, float], None]
 """Called with the stage's name and the share of that stage that is done, from 0 to 1."""
 
@@ -13,7 +11,7 @@ def silent(stage: str, done: float) -> None:
     """Report nothing."""
 
 
-def steps(items: Sequence[_Item], stage: str, progress: Progress) -> Iterator[_Item]:
+def steps[Item](items: Sequence[Item], stage: str, progress: Progress) -> Iterator[Item]:
     for done, item in enumerate(items):
         progress(stage, done / len(items))
         yield item

@@ -11,9 +11,11 @@ from trimesh import Trimesh
 from inference_core.anatomy.measurements import Osteometry
 from inference_core.anatomy.remains import Remains
 from inference_core.arrays import Floats
+from inference_core.bones import Bone
 from inference_core.formats.drafts import Draft
 from inference_core.formats.fingerprints import Fingerprint
 from inference_core.methods.verdict import Sex, SizeChange, Verdict
+from inference_core.osteometry import KEYS
 
 if TYPE_CHECKING:  # measuring never waits for torch
     from inference_core.methods.assessment import Assessment, DiscriminantResult
@@ -39,6 +41,8 @@ class Measured:
     absent: dict[str, str]  # why each other measurement is missing
     landmarks: dict[str, Floats]
     fingerprint: Fingerprint
+    bone: Bone = "mandible"
+    distances: dict[str, float] = field(default_factory=dict)  # between all landmarks, if those were given
     damaged: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     edits: Edits = field(default_factory=Edits)
@@ -68,7 +72,12 @@ class Measured:
         )
 
     def record(self, name: str) -> dict[str, Any]:
-        return _header(name, "measured") | {
+        distances = {key: round(value, 2) for key, value in self.distances.items()}
+        return self._shared_record(name, "measured") | ({"distances": distances} if distances else {})
+
+    def _shared_record(self, name: str, status: str) -> dict[str, Any]:
+        return _header(name, status) | {
+            "bone": self.bone,
             "measurements": {key: round(value, 1) for key, value in self.measurements.items()},
             "absent": self.absent,
             "damaged": list(self.damaged),
@@ -128,15 +137,14 @@ class Estimate(Measured):
             **_verdict_record(self),
             "likelihood_ratio_cap": self.likelihood_ratio_cap,
             "size_change": self.size_change and asdict(self.size_change),
-            "discriminant": self.discriminant and _discriminant_record(self.discriminant),
+            "discriminant": self.discriminant and _discriminant_record(self.discriminant, self.measurements),
             "saliency_by_region": shares and {region: round(share, 3) for region, share in shares.items()},
             "settings": self.settings,
             "edits": _edits_record(self.edits),
             "model": self.model,
             "model_sha256": self.fitted_model.sha256,
         }
-        header = _header(name, "estimated")
-        return header | own | super().record(name) | header
+        return _header(name, "estimated") | own | self._shared_record(name, "estimated")
 
 
 def refusal_record(name: str, reason: str) -> dict[str, Any]:
@@ -165,11 +173,17 @@ def _verdict_record(verdict: Estimate | Verdict) -> dict[str, Any]:
     }
 
 
-def _discriminant_record(result: "DiscriminantResult") -> dict[str, Any]:
+def _discriminant_record(result: "DiscriminantResult", given: dict[str, float]) -> dict[str, Any]:
     rates = {
         sex: {name: _rounded(rate) for name, rate in row.items()} for sex, row in result.error_rates.items()
     }
-    return _verdict_record(result.verdict) | {"measurements": list(result.measurements), "error_rates": rates}
+    return _verdict_record(result.verdict) | {
+        "measurements": list(result.measurements),
+        "unused": [name for name in given if KEYS.get(name, [name])[0] not in result.measurements],
+        "error_rates": rates,
+        "contributions": {name: round(share, 3) for name, share in result.contributions.items()},
+        "classifier": result.classifier,
+    }
 
 
 def _rounded(probability: float) -> float:

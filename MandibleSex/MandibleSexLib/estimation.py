@@ -12,7 +12,8 @@ from MandibleSexLib.scene.case import DRAFT, REPORT, Case, Labels
 from MandibleSexLib.scene.files import write_mesh
 from MandibleSexLib.scene.geometry import volume_voxels
 from MandibleSexLib.scene.images import writing_image
-from MandibleSexLib.scene.landmarks import read_positions, write_positions
+from MandibleSexLib.scene.landmarks import Positions, read_positions, write_positions
+from MandibleSexLib.scene.point_lists import points_of
 from MandibleSexLib.scene.segments import (
     check_shares_correction,
     labelmap_of,
@@ -42,7 +43,9 @@ def estimating(planned: Plan, download: bool = False) -> Steps[Case]:
             raise InputError(record["reason"])
         yield "Showing the result", 0
         folder = Path(record.pop("folder"))
-        surface, found = results.read_surface(folder), read_positions(folder / "landmarks.mrk.json")
+        is_of_points = isinstance(planned.source, slicer.vtkMRMLMarkupsNode)
+        surface = None if is_of_points else results.read_surface(folder)
+        found = {} if is_of_points else read_positions(folder / "landmarks.mrk.json")
         case = _open_case(planned, folder, segment_stamp)
         case.keep_file(folder / REPORT)
         if not planned.is_correction:
@@ -51,20 +54,24 @@ def estimating(planned: Plan, download: bool = False) -> Steps[Case]:
     case.record = record | _describe_input(case, record["warnings"])
     case.settings = case.used_settings = planned.settings
     case.used_input = input_stamp
+    if is_of_points:
+        results.put_table(case)
+    else:
+        results.put_nodes(case, surface, _settle_landmarks(case, planned, found, landmarks_before))
+    views.show_new_result(case)
+    return case
+
+
+def _settle_landmarks(case: Case, planned: Plan, found: Positions, before: Positions) -> Positions:
+    """Returns where they are to be shown."""
     dragged_meanwhile = {
-        name: position
-        for name, position in case.moved_landmarks.items()
-        if position != landmarks_before.get(name)
+        name: position for name, position in case.moved_landmarks.items() if position != before.get(name)
     }
     used = {name: position for name, position in planned.landmarks.items() if name in found}
     # The command returns a moved landmark as it was given, so where it was found is kept from before.
     case.found_landmarks = found | {name: case.found_landmarks[name] for name in used}
     case.used_landmarks = used
-    results.put_nodes(
-        case, surface, {name: (used | dragged_meanwhile).get(name, found[name]) for name in found}
-    )
-    views.show_new_result(case)
-    return case
+    return {name: (used | dragged_meanwhile).get(name, found[name]) for name in found}
 
 
 def _writing_inputs(planned: Plan, folder: Path) -> Steps[list[str | Path]]:
@@ -73,6 +80,9 @@ def _writing_inputs(planned: Plan, folder: Path) -> Steps[list[str | Path]]:
     image, mesh, scan, landmarks = (
         folder / name for name in ("input.nhdr", "input.ply", "scan.nhdr", "landmarks.mrk.json")
     )
+    if isinstance(source, slicer.vtkMRMLMarkupsNode):
+        write_positions(points_of(source), landmarks)
+        return [landmarks]
     if planned.segment and labelmap_of(*planned.segment) is None:
         write_mesh(segment_surface(*planned.segment), planned.segment[0], mesh)
     elif planned.segment:
@@ -92,7 +102,7 @@ def _writing_inputs(planned: Plan, folder: Path) -> Steps[list[str | Path]]:
     elif isinstance(source, slicer.vtkMRMLScalarVolumeNode):
         yield from writing_image(volume_voxels(source), image)
     if planned.landmarks:
-        write_positions(planned.landmarks, landmarks)
+        write_positions(planned.landmarks.items(), landmarks)
         arguments += ["--landmarks", landmarks]
     return [mesh if mesh.exists() else image, *arguments]
 

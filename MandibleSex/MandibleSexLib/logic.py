@@ -13,6 +13,7 @@ from MandibleSexLib.estimation import SYNTHETIC_ATTRIBUTE, estimating
 from MandibleSexLib.planning import plan
 from MandibleSexLib.scene.case import Case
 from MandibleSexLib.scene.files import read_into
+from MandibleSexLib.scene.point_lists import add_cranial_template
 from MandibleSexLib.scene.tables import show_records
 from MandibleSexLib.settings import Settings, absolute
 from MandibleSexLib.steps import Steps, finish
@@ -44,7 +45,7 @@ class MandibleSexLogic:
         progress: Progress = silent,
         **settings: Any,
     ) -> Case:
-        """From a CT, a segmentation or a model. Raises `InputError` on a refusal.
+        """From a CT, a segmentation, a model or a point list. Raises `InputError` on a refusal.
 
         `settings` are the fields of `Settings`. A node with a result keeps its settings and corrections.
         """
@@ -66,6 +67,10 @@ class MandibleSexLogic:
         self._require_packages()
         steps = estimating_folder(absolute(folder), absolute(out), Settings(**settings), download)
         return finish(steps, progress)
+
+    def add_cranial_template(self) -> slicer.vtkMRMLMarkupsFiducialNode:
+        """A point list of the cranium's landmarks, named and not yet placed."""
+        return add_cranial_template()
 
     def load_demo(self) -> slicer.vtkMRMLScalarVolumeNode:
         self._require_packages()

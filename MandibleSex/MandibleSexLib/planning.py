@@ -31,9 +31,14 @@ def is_ct(node: slicer.vtkMRMLNode | None) -> bool:
 
 def plan(node: slicer.vtkMRMLDisplayableNode, settings: Settings, afresh: bool = False) -> Plan:
     """The analyst's corrections carry over unless the input has changed, or `afresh`."""
-    kinds = slicer.vtkMRMLScalarVolumeNode, slicer.vtkMRMLSegmentationNode, slicer.vtkMRMLModelNode
+    kinds = (
+        slicer.vtkMRMLScalarVolumeNode,
+        slicer.vtkMRMLSegmentationNode,
+        slicer.vtkMRMLModelNode,
+        slicer.vtkMRMLMarkupsFiducialNode,
+    )
     if not isinstance(node, kinds) or node.GetScene() is None:
-        raise InputError("The input must be a volume, a segmentation or a model in the scene.")
+        raise InputError("The input must be a volume, a segmentation, a model or a point list in the scene.")
     earlier = Case.of(node)
     source = earlier.input if earlier else node
     kept = earlier if earlier and not afresh and not earlier.input_has_changed else None

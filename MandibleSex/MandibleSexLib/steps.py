@@ -3,18 +3,16 @@
 import time
 from collections.abc import Generator
 from contextlib import closing
-from typing import TypeVar
 
 from inference_core.progress import Progress, silent
 
-T = TypeVar("T")
-Steps = Generator[tuple[str, float], None, T]
+type Steps[T] = Generator[tuple[str, float], None, T]
 """Yields its stage and the share of that stage that is done. Closing it ends the work and cleans up."""
 
 PAUSE_SECONDS = 0.02
 
 
-def finish(steps: Steps[T], progress: Progress = silent) -> T:
+def finish[T](steps: Steps[T], progress: Progress = silent) -> T:
     """Block until the result."""
     with closing(steps):
         last = None

@@ -17,6 +17,7 @@ from inference_core.segmentation import auto3dseg_store
 from MandibleSexLib import ROOT
 from MandibleSexLib.scene.case import Case
 from Testing.standins.auto3dseg import write_model_folder
+from Testing.standins.skulls import skull
 from Testing.standins.wheels import PACKAGE, write_wheel
 
 
@@ -406,3 +407,28 @@ def test_the_demo_is_offered_as_sample_data(entry, open_module, user, monkeypatc
 
     user.wait_until(lambda: module.panel.node)
     assert slicer.util.arrayFromVolume(module.panel.node).max() > 1000
+
+
+def test_cranial_landmarks_from_the_template_to_a_report(app, open_module, user, saved, tmp_path):
+    ui = open_module()
+    user.click(ui.templateButton)
+    node = ui.inputSelector.currentNode()
+    assert app.logic.GetSelectionNode().GetActivePlaceNodeID() == node.GetID()
+    assert app.logic.GetInteractionNode().GetPlaceModePersistence()
+    assert ui.placingLabel.text.startswith("0 of 47 placed. Next is g. Glabella")
+    user.run(ui, ui.estimateButton)
+    assert "landmarks have been placed" in ui.messageLabel.text
+
+    user.click(ui.skipButton)
+    for index, point in list(enumerate(skull().values()))[1:-1]:
+        node.SetNthControlPointPositionWorld(index, *point)
+    user.wait_until(lambda: ui.placingLabel.text.startswith("45 of 47 placed. Next is orb_u_r"))
+    user.run(ui, ui.estimateButton)
+
+    user.photograph(ui.module.parent, tmp_path / "cranium.png")
+    assert ("(ZYB)" in ui.resultLabel.text, "(GOL)" in ui.resultLabel.text) == (True, False)
+    assert not (ui.reviewSection.visible or ui.exportMeshButton.visible)
+    user.click(ui.saveReportButton, saved / "report.html")
+    assert "from the cranium" in (saved / "report.html").read_text("utf-8")
+    node.SetNthControlPointPositionWorld(6, *skull()["zy_l"] + 1)
+    user.wait_until(lambda: ui.staleLabel.visible)

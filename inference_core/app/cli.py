@@ -60,7 +60,7 @@ def main(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Estimate sex from an adult human mandible. The shipped model is not validated for casework."""
+    """Estimate sex from an adult mandible or cranium. The shipped models are not validated for casework."""
     atexit.register(gc.freeze)  # or Python spends a second on torch's objects as it ends
 
 
@@ -70,7 +70,8 @@ def estimate(
     value: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME=NUMBER", help="Instead of a file, a measurement such as CDL=118. May be repeated."
+            metavar="NAME=NUMBER",
+            help="Instead of a file, a value such as CDL=118 or GOL=182. May be repeated.",
         ),
     ] = None,
     each: Each = False,
@@ -112,7 +113,7 @@ def estimate(
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Estimate sex from each CT, mask or mesh, or from typed values. Exits with 1 if any is refused."""
+    """Estimate sex from each CT, mask, mesh, sheet or landmark file. Exits with 1 if any is refused."""
     if bool(inputs) == bool(value):
         raise typer.BadParameter("give either files or --value")
     if (case or analyst or confirmed) and not out:
@@ -134,9 +135,9 @@ def estimate(
             "draft": absolute(draft),
             "scan": absolute(scan),
         }
-        fitted = inference_core.load_model(model)
-        job = Job("estimate", options, (absolute(model), fitted.sha256), SignOff(case, analyst, confirmed))
-        run = Run(job, as_json, out, workers, scheduler, fitted.caveat)
+        fitted = (path, inference_core.load_model(path).sha256) if (path := absolute(model)) else None
+        job = Job("estimate", options, fitted, SignOff(case, analyst, confirmed))
+        run = Run(job, as_json, out, workers, scheduler)
         name = f"{TYPED_NAME} ({' '.join(filter(None, [case, *(value or [])]))})"
         done = run.do_paths(inputs, each) if inputs else run.do([Input(TYPED_NAME, name, typed)])
     raise typer.Exit(0 if done else REFUSED)
@@ -213,7 +214,7 @@ def serve(
     weights: Weights = None,
     download: Download = False,
 ) -> None:
-    """Serve a web page, to this computer alone, on which to drop a mesh, a mask or a zipped CT."""
+    """Serve a web page, to this computer alone, on which to drop a file or type measurements."""
     from inference_core.app.web import server
 
     with exit_on_error(WRONG_USAGE):
@@ -221,7 +222,7 @@ def serve(
         options = {
             "segmenter": choose_segmenter(segmenter, weights, download),
             "weights": weights,
-            "model": inference_core.load_model(model),
+            "model": model and inference_core.load_model(model),
         }
         server.serve(
             port, options, lambda address: typer.echo(f"Open {address} in a browser. Ctrl+C stops it.")

@@ -12,7 +12,9 @@ from inference_core.segmentation import auto3dseg_store
 if TYPE_CHECKING:
     from inference_core.measuring import SegmenterName
 
-INPUTS_HELP = "DICOM folders or zips, NRRD or NIfTI CTs or masks, or meshes, or folders of many."
+INPUTS_HELP = (
+    "DICOM folders or zips, NRRD or NIfTI CTs or masks, meshes, landmark files or sheets, or folders of many."
+)
 
 Segmenter = Annotated[
     Literal["builtin", "auto3dseg"] | None,
@@ -46,7 +48,7 @@ Scheduler = Annotated[
 ]
 Units = Annotated[
     Literal["mm", "cm", "m", "in", "um"] | None,
-    typer.Option(help="A mesh's unit. Millimetres and metres are recognised without it."),
+    typer.Option(help="The unit of a mesh or of landmarks. A mesh in metres is recognised without it."),
 ]
 Label = Annotated[
     str | None, typer.Option(help="The mandible's value, or its segment's name, in a mask of several labels.")

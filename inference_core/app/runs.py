@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import typer
 
@@ -12,6 +13,7 @@ from inference_core.app.extras import require_extra
 from inference_core.app.terminal import show_line, show_progress, show_record
 from inference_core.errors import InputError
 from inference_core.formats.folders import inputs_in
+from inference_core.formats.recorded import is_recorded
 from inference_core.progress import Progress
 from inference_core.report.output_folder import output_folder
 from inference_core.study.batches.batch import CORRECTIONS, Batch, Input
@@ -28,7 +30,6 @@ class Run:
     out: Path | None
     workers: int | None = None
     scheduler: str | None = None
-    caveat: str = ""  # the model's, for a listing too short to repeat it
 
     def do_paths(self, paths: Iterable[str], each: bool) -> bool:
         with show_progress() as progress:
@@ -38,9 +39,16 @@ class Run:
 
     def do(self, inputs: Sequence[Input]) -> bool:
         """Show and save each result or refusal. True unless one was refused."""
-        is_long = len(inputs) > FEW_INPUTS
-        is_brief = is_long and self.out is not None and not self.as_json
-        if is_long and not self.out:
+        caveats: dict[str, None] = {}  # the models', for a listing too short to repeat them
+
+        def show(record: dict[str, Any]) -> None:
+            if batch.total <= FEW_INPUTS or not self.out or self.as_json:
+                return show_record(record, self.as_json)
+            if record["status"] == "estimated":
+                caveats[record["warnings"][0]] = None
+            return show_line(record)
+
+        if len(inputs) > FEW_INPUTS and not self.out:
             typer.echo("Without --out nothing is saved, and a stopped run starts afresh.", err=True)
         given = filter(None, map(self.job.options.get, CORRECTIONS))
         with (
@@ -48,12 +56,11 @@ class Run:
             self._workers(inputs, progress) as workers,
             output_folder(self.out, given) if self.out else nullcontext() as output,
         ):
-            show = show_line if is_brief else partial(show_record, as_json=self.as_json)
             batch = Batch(self.job, output, show, progress)
             batch.run(inputs, workers)
-        if is_brief and self.caveat:
-            typer.echo(self.caveat)
-        if is_long or batch.kept:
+        for caveat in caveats:
+            typer.echo(caveat)
+        if batch.total > FEW_INPUTS or batch.kept:
             typer.echo(self._summary(batch), err=True)
         return not batch.statuses["refused"]
 
@@ -74,7 +81,8 @@ class Run:
             from inference_core.study.batches.cluster import cluster_workers
 
             return cluster_workers(self.scheduler, progress)
-        if len(inputs) <= FEW_INPUTS and not self.workers:
+        are_numbers = all(is_recorded(Path(given.path)) for given in inputs)  # done before a worker starts
+        if (len(inputs) <= FEW_INPUTS or are_numbers) and not self.workers:
             return nullcontext()
         is_heavy = self.job.options.get("segmenter") == "auto3dseg"  # takes every core, and much memory
         count = self.workers or (1 if is_heavy else affordable_workers(given.path for given in inputs))

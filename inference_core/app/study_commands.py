@@ -1,6 +1,7 @@
 """The commands for a collection of known sex: `train`, `evaluate` and `explore`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,7 @@ from inference_core.app.options import (
     split_pairs,
 )
 from inference_core.app.terminal import WRONG_USAGE, exit_on_error, show_progress, show_rows
+from inference_core.bones import Bone
 from inference_core.methods.pointnet.sampling import POINTS
 from inference_core.report.presentation import Record, Rows, describe_study
 from inference_core.study.choices import FOLDS, Method, Recipe
@@ -29,7 +31,8 @@ CohortPath = Annotated[
     Path,
     typer.Argument(
         metavar="COHORT",
-        help="A CSV or Excel table with file and sex, or a folder of files named like M_57_004.stl.",
+        help="A CSV or Excel table with the sex beside files, measurements or landmarks, "
+        "or a folder of files named like M_57_004.stl.",
     ),
 ]
 Columns = Annotated[
@@ -40,6 +43,13 @@ Columns = Annotated[
 ]
 Female = Annotated[str | None, typer.Option(metavar="CODE", help="The table's code for female, such as 2.")]
 Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet, if several have a table.")]
+Landmarks = Annotated[
+    Path | None,
+    typer.Option(exists=True, help="A file or folder with the landmarks of the table's specimens."),
+]
+WhichBone = Annotated[
+    Bone | None, typer.Option(help="Where the cohort could be of two. other is any set of landmarks.")
+]
 Cache = Annotated[
     Path | None, typer.Option(file_okay=False, help="Keep prepared jaws here, instead of beside --out.")
 ]
@@ -52,11 +62,14 @@ def train(
     path: CohortPath,
     out: Annotated[Path, typer.Option(dir_okay=False, help="The model file. Its study is saved beside it.")],
     method: Annotated[
-        Method | None, typer.Option(help="pointnet, unless the table has only measurements.")
+        Method | None, typer.Option(help="pointnet, unless the cohort has only measurements or landmarks.")
     ] = None,
     recipe: Annotated[
         Recipe,
-        typer.Option(help="auto keeps the shipped encoder frozen, or fine-tunes it on a large collection."),
+        typer.Option(
+            help="auto keeps the shipped encoder frozen, or fine-tunes it on a large collection. "
+            "For a cranium or landmarks it chooses among lda, logistic and svm."
+        ),
     ] = "auto",
     points: Points = POINTS,
     folds: Annotated[int, typer.Option(help="The folds of cross-validation.")] = FOLDS,
@@ -68,6 +81,8 @@ def train(
     column: Columns = None,
     female: Female = None,
     sheet: Sheet = None,
+    landmarks: Landmarks = None,
+    bone: WhichBone = None,
     units: Units = None,
     label: Label = None,
     segmenter: Segmenter = None,
@@ -81,6 +96,7 @@ def train(
 
     with exit_on_error(WRONG_USAGE):
         cohort = _cohort(path, column, female, sheet, units, label, segmenter, weights, download, cache)
+        cohort = replace(cohort, landmarks=landmarks, bone=bone)
         with show_progress() as progress:
             study = inference_core.train(
                 cohort,
@@ -111,6 +127,8 @@ def evaluate(
     column: Columns = None,
     female: Female = None,
     sheet: Sheet = None,
+    landmarks: Landmarks = None,
+    bone: WhichBone = None,
     units: Units = None,
     label: Label = None,
     segmenter: Segmenter = None,
@@ -122,6 +140,7 @@ def evaluate(
     """Test a model on another collection of known sex."""
     with exit_on_error(WRONG_USAGE):
         cohort = _cohort(path, column, female, sheet, units, label, segmenter, weights, download, cache)
+        cohort = replace(cohort, landmarks=landmarks, bone=bone)
         with show_progress() as progress:
             study = inference_core.evaluate(cohort, model=model, out=out, progress=progress)
     record, report = study.record(), out and out / "study.html"

@@ -8,15 +8,18 @@ from inference_core.errors import InputError
 from inference_core.formats.dicom.files import on_disk
 from inference_core.formats.images import IMAGE_READERS
 from inference_core.formats.meshes import MESH_SUFFIXES
+from inference_core.formats.recorded import holds_landmarks
 
 SPECIMEN_SUFFIXES = (*MESH_SUFFIXES, *IMAGE_READERS, ".zip")
-FORMAT_NAMES = "DICOM, its zip, NRRD, NIfTI, STL, PLY, OBJ or GLB"
+FORMAT_NAMES = "DICOM, its zip, NRRD, NIfTI, STL, PLY, OBJ, GLB or landmarks"
 # These are listed, and then refused, so that no specimen goes missing without a word.
 _UNREAD_SUFFIXES = (".vtk", ".vtp", ".mha", ".mhd", ".gltf", ".3mf", ".off", ".wrl", ".fbx", ".7z", ".rar")
 
 
 def inputs_in(folder: Path, each: bool = True) -> list[Path]:
     """Each mesh, image and zip at any depth, and the folders of DICOM. Saved results are left out.
+
+    Landmark files count only where there is none of those, as they often lie beside their meshes.
 
     With `each`, the DICOM of every subfolder is kept apart, as anonymised patients often share one ID.
     Without it, the folder may turn out to be one scan.
@@ -32,6 +35,8 @@ def inputs_in(folder: Path, each: bool = True) -> list[Path]:
         others += 1
         if file.parent not in first_dicom and _may_be_dicom(file):
             first_dicom[file.parent] = file
+    if not (files or first_dicom):
+        files = list(filter(holds_landmarks, visible_files(folder, [])))
     if not (files or unreadable or first_dicom):
         raise InputError(f"{folder} holds no {FORMAT_NAMES}.")
     if not first_dicom:

@@ -14,7 +14,7 @@ AIR_HU = -1024
 
 def steady(values: ArrayLike) -> Floats:
     """Without the rounding errors in which readers of one file differ, and which would decide a tie."""
-    return np.round(np.asarray(values, float), 4)
+    return np.asarray(np.round(np.asarray(values, float), 4))
 
 
 def index_to_physical(image: sitk.Image, indices: ArrayLike) -> Floats:

@@ -15,7 +15,7 @@ from safetensors.numpy import save
 from inference_core.errors import InputError
 from inference_core.leftovers import write_whole
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
 _METADATA_KEY = "mandiblesex"
 

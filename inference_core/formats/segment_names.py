@@ -2,9 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from typing import TypeVar
-
-_Key = TypeVar("_Key")
 
 MANDIBLE_CODES = ("SCT^91609006^", "SRT^T-11180^")
 # Whole names, so that "Mandibular canal" is not one. AMASSS writes MAND, and TotalSegmentator lower_jawbone.
@@ -12,7 +9,7 @@ MANDIBLE_NAMES = re.compile("mandible|mand[ií]bul[ae]|mand|lower jaw(bone)?|unt
 FILLER_WORDS = re.compile(r"\b(bone|segment|seg|segmentation|mask|label|\d+)\b")
 
 
-def mandible_among(segments: Mapping[_Key, tuple[str, str]]) -> _Key | None:
+def mandible_among[Key](segments: Mapping[Key, tuple[str, str]]) -> Key | None:
     """Of segments with a name and a terminology: by terminology, then by name. None if a choice is left."""
     coded = [key for key, (_, terminology) in segments.items() if _is_coded_as_mandible(terminology)]
     candidates = coded or list(segments)

@@ -1,9 +1,11 @@
-"""Any input as scans, a mask or a mesh."""
+"""Any input as scans, a mask, a mesh or numbers."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import SimpleITK as sitk
 from trimesh import PointCloud, Scene, Trimesh
@@ -15,10 +17,12 @@ from inference_core.formats.folders import FORMAT_NAMES, SPECIMEN_SUFFIXES, visi
 from inference_core.formats.images import IMAGE_READERS, MASK_SUFFIXES, detached_data, is_scan, read_image
 from inference_core.formats.masks import Label, select_label
 from inference_core.formats.meshes import MESH_SUFFIXES, check_mesh, read_mesh
+from inference_core.formats.recorded import Recorded, is_recorded, read_recorded
 from inference_core.formats.scans import Scans
 from inference_core.formats.stacks import scan_of_image
 
 Source = str | PathLike[str] | sitk.Image | Trimesh | Scene | PointCloud | Scans
+Input = Source | Recorded | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,20 @@ class Mask:
     image: sitk.Image  # 1 on 0, not empty
 
 
-def find_specimens(path: str | PathLike[str], series: str | int | None = None) -> dict[str, Source]:
-    """What `estimate` can be given, by name: one for each patient of a DICOM folder or zip.
+def find_specimens(
+    path: str | PathLike[str], series: str | int | None = None
+) -> dict[str, Source | Recorded]:
+    """What `estimate` can be given, by name: each patient of DICOM, or specimen of a sheet or landmark file.
 
-    Any other input is one specimen. Only headers are read.
+    Any other input is one specimen. Of scans, only headers are read.
     """
     place = Path(path).expanduser()
     with refusing_unreadable(place):
         if place.is_file() and place.name.lower().endswith((*MESH_SUFFIXES, *IMAGE_READERS)):
             return {str(path): place}
+        if is_recorded(place) and not place.is_dir():
+            found = read_recorded(place)
+            return {f"{path} ({name})" if name else str(path): specimen for name, specimen in found.items()}
         if not (place.is_dir() or place.suffix.lower() == ".zip" or on_disk(place, place.parent).is_dicom()):
             raise InputError(f"{place.name} is not a supported file. Give {FORMAT_NAMES}.")
         # Imported here so that other inputs never wait for pydicom.
@@ -50,6 +59,20 @@ def find_specimens(path: str | PathLike[str], series: str | int | None = None) -
         )
         for patient in patients
     }
+
+
+def as_recorded(source: Input) -> Source | Recorded:
+    """Any input that is not numbers stays as it is."""
+    if isinstance(source, Mapping):
+        return Recorded.of(source)
+    if not isinstance(source, str | PathLike) or not is_recorded(path := Path(source).expanduser()):
+        return source
+    if path.is_dir():
+        return source
+    first, *others = read_recorded(path).values()
+    if others:
+        raise InputError(f"{path.name} holds {len(others) + 1} specimens. Take each from find_specimens.")
+    return first
 
 
 def specimen_name(path: str | PathLike[str], series: str | int | None) -> str:
@@ -68,7 +91,7 @@ def files_of(path: Path) -> list[Path]:
     """All that the input is read from."""
     if path.is_dir():
         return list(visible_files(path))
-    if path.name.lower().endswith(SPECIMEN_SUFFIXES):
+    if path.name.lower().endswith(SPECIMEN_SUFFIXES) or is_recorded(path):
         return [path, *filter(None, [detached_data(path)])]
     if path.name.upper() == "DICOMDIR":
         return list(visible_files(path.parent))
@@ -90,12 +113,15 @@ def read_specimen(
 ) -> Scans | Mask | Trimesh:
     if isinstance(source, str | PathLike):
         specimens = find_specimens(source, series)
-        if len(specimens) > 1:
+        only, *others = specimens.values()
+        if isinstance(only, Recorded):
+            raise InputError(f"{Path(source).name} holds numbers, where a scan, a mask or a mesh is needed.")
+        if others:
             raise InputError(
                 f"The input holds CTs of more than one patient: {'; '.join(specimens)}. Choose one with "
                 "--series, or take each in turn from find_specimens."
             )
-        (source,) = specimens.values()
+        source = only
     if isinstance(source, str | PathLike):
         source = _read_file(Path(source))
     if isinstance(source, Scene | PointCloud):  # as `trimesh.load` may give

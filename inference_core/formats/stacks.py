@@ -27,7 +27,7 @@ class Stack:
 
     @property
     def depths(self) -> Floats:
-        return self.positions @ self.axes[:, 2]
+        return np.asarray(self.positions @ self.axes[:, 2])
 
 
 def scan_of_image(image: sitk.Image) -> Scan:

@@ -23,15 +23,18 @@ class Table:
     rows: dict[int, Cells]  # by the number that a spreadsheet shows; each is as long as the header
 
 
-def read_table(path: Path, is_header: Callable[[Cells], bool], sheet: str | None = None) -> Table | None:
-    """None if no row near the top is a header."""
+def read_tables(path: Path, is_header: Callable[[Cells], bool], sheet: str | None = None) -> dict[str, Table]:
+    """By sheet, of those with a header near the top."""
     with refusing_unreadable(path):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path.name} is over {MAX_BYTES // 10**6} MB, the limit for a table.")
         is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
-        grid = _from_workbook(path, is_header, sheet) if is_workbook else _from_text(path, is_header)
-    if (start := _header_index(grid, is_header)) is None:
-        return None
+        grids = _from_workbook(path, sheet) if is_workbook else {"": _from_text(path, is_header)}
+    starts = {name: _header_index(grid, is_header) for name, grid in grids.items()}
+    return {name: _table(grids[name], start, path) for name, start in starts.items() if start is not None}
+
+
+def _table(grid: list[Cells], start: int, path: Path) -> Table:
     header = grid[start]
     rows = {
         number: [*cells, *[""] * len(header)][: len(header)]
@@ -72,26 +75,22 @@ def _from_text(path: Path, is_header: Callable[[Cells], bool]) -> list[Cells]:
                 raise _too_long(path)
         return grid
 
-    top = "\n".join(text.split("\n", _HEADER_ROWS)[:_HEADER_ROWS])
+    def width_of_header(separator: str) -> int:
+        grid = split("\n".join(text.split("\n", _HEADER_ROWS)[:_HEADER_ROWS]), separator, strict=False)
+        return 0 if (index := _header_index(grid, is_header)) is None else len(grid[index])
+
     try:
-        for separator in ",;\t|":
-            if _header_index(split(top, separator, strict=False), is_header) is not None:
-                return split(text, separator, strict=True)
+        separator = max(",;\t|", key=width_of_header)
+        return split(text, separator, strict=True) if width_of_header(separator) else []
     except csv.Error as error:
         raise InputError(f"{path.name} is not valid CSV ({error}). Check its quotes.") from error
-    return []
 
 
-def _from_workbook(path: Path, is_header: Callable[[Cells], bool], sheet: str | None) -> list[Cells]:
+def _from_workbook(path: Path, sheet: str | None) -> dict[str, list[Cells]]:
     grids = dict(_sheets(path))
-    if sheet is not None:
-        if sheet not in grids:
-            raise InputError(f"{path.name} has no sheet {sheet!r}. Its sheets are: {', '.join(grids)}.")
-        return grids[sheet]
-    tables = [name for name, grid in grids.items() if _header_index(grid, is_header) is not None]
-    if len(tables) > 1:
-        raise InputError(f"{path.name} has a table on the sheets {', '.join(tables)}. Choose with --sheet.")
-    return grids[tables[0]] if tables else []
+    if sheet is not None and sheet not in grids:
+        raise InputError(f"{path.name} has no sheet {sheet!r}. Its sheets are: {', '.join(grids)}.")
+    return grids if sheet is None else {sheet: grids[sheet]}
 
 
 def _sheets(path: Path) -> Iterator[tuple[str, list[Cells]]]:

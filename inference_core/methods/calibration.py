@@ -33,6 +33,11 @@ class Calibration:
         interval = min(low, p_female), max(high, p_female)
         return Verdict(p_female, interval, float(np.exp(ratios[0])), typicality, self.rules.threshold)
 
+    @property
+    def slope(self) -> float:
+        """Log-odds per unit of score, before the small sample is allowed for."""
+        return float(max(self.means[1] - self.means[0], 0) / (self.variance + self._allowance))
+
     def error_rates(self) -> ErrorRates:
         """What new cases would get if the model's assumptions held."""
         rest = self.variance, self.population_variance, self.rules

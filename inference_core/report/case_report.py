@@ -8,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from inference_core.bones import NOUNS
+from inference_core.craniometry import MEASUREMENTS
 from inference_core.osteometry import DEFINITIONS, on_both_sides
 from inference_core.report import presentation
 from inference_core.report.pages import embedded, render_page
@@ -18,6 +20,7 @@ from inference_core.version import __version__
 
 LIBRARIES = ("torch", "monai", "numpy", "scipy", "SimpleITK", "trimesh")
 RANGE_SDS = 2
+MAX_CONTRIBUTIONS = 32
 
 
 @dataclass(frozen=True)
@@ -45,12 +48,18 @@ def write_report(
 def render_report(estimate: Estimate, pictures: Pictures, sign_off: SignOff) -> bytes:
     record, provenance = estimate.record(""), estimate.fitted_model.provenance
     sample = provenance["reference_sample"]
-    rows = [_row(record, name, sample.get("measurements", {}).get(name, {})) for name in DEFINITIONS]
+    rows = [
+        _row(record, name, sample.get("measurements", {}).get(name, {}))
+        for name in (*DEFINITIONS, *MEASUREMENTS)
+    ]
+    shares = {} if estimate.bone == "mandible" else presentation.weightiest(record, MAX_CONTRIBUTIONS)
     used = [name for name in LIBRARIES if name != "monai" or estimate.segmenter]
     page = render_page(
         "case_report.html",
         has_mask=estimate.mask is not None,
         record=record,
+        noun=NOUNS[estimate.bone],
+        contributions=shares,
         verdict=dict(presentation.describe_verdict(record)),
         rows=[row for row in rows if row.values[0] or row.why_absent],
         surface=embedded(pictures.surface()),

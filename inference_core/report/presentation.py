@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from inference_core.bones import NOUNS, SUBJECTS
+from inference_core.craniometry import MEASUREMENTS
 from inference_core.methods.verdict import MAX_SIZE_CHANGE_PERCENT, Rules
-from inference_core.osteometry import DEFINITIONS, SIDES, in_words, on_both_sides
+from inference_core.osteometry import DEFINITIONS, SIDES, in_words, listed, on_both_sides
 
 Record = Mapping[str, Any]
 Rows = list[tuple[str, str]]
@@ -20,6 +22,16 @@ SALIENCY_COLOURS = (
 BONE = SALIENCY_COLOURS[0]
 SEX_COLOURS = {"male": "#1f6aa5", "female": "#c4560c"}
 METHODS = {"pointnet": "PointNet++ on the whole jaw", "osteometric": "Discriminant on the measurements"}
+CLASSIFIERS = {
+    "logistic": "Logistic regression",
+    "lda": "LDA",
+    "svm": "SVM",
+    "forest": "Random forest",
+    "neighbours": "Nearest neighbours",
+    "boosting": "Gradient boosting",
+}
+FILTERS = {"none": "none", "group": "alike in the groups", "correlation": "correlated with sex"}
+SHOWN_CONTRIBUTIONS = 5
 PEOPLE = {"female": "Women", "male": "Men"}
 METRIC_TITLES = {
     "auc": "AUC",
@@ -52,13 +64,24 @@ def headline(record: Record) -> str:
     return f"Indeterminate (leans {_lean(record)})"
 
 
+def bone_of(record: Record) -> str:
+    """A result that was saved without one is a mandible's."""
+    return str(record.get("bone", "mandible"))
+
+
+def subject(record: Record) -> str:
+    return SUBJECTS[bone_of(record)]
+
+
 def title(name: str) -> str:
+    if name not in DEFINITIONS:
+        return f"{MEASUREMENTS[name].title} ({name})" if name in MEASUREMENTS else name
     code = DEFINITIONS[name].code
     return in_words(name).capitalize() + (f" ({code})" if code else "")
 
 
 def amount(name: str, value: float) -> str:
-    return f"{value:.1f} {DEFINITIONS[name].unit}".replace(" °", "°")
+    return f"{value:.1f} {DEFINITIONS[name].unit if name in DEFINITIONS else 'mm'}".replace(" °", "°")
 
 
 def why_absent(record: Record, name: str) -> str:
@@ -73,13 +96,20 @@ def describe(record: Record) -> Rows:
         *(describe_verdict(record) if record["status"] == "estimated" else []),
         *(("Warning", warning) for warning in record["warnings"]),
         *describe_measurements(record),
+        *(
+            [("Distances", f"{len(record['distances']):,}: see --json or --out")]
+            if "distances" in record
+            else []
+        ),
         *([("Model", record["model"])] if "model" in record else []),
         *([("Segmenter", record["segmenter"])] if record["segmenter"] else []),
     ]
 
 
 def describe_measurements(record: Record) -> Rows:
-    return [(title(name), text) for name in DEFINITIONS if (text := _measurement(record, name))]
+    return [
+        (title(name), text) for name in (*DEFINITIONS, *MEASUREMENTS) if (text := _measurement(record, name))
+    ]
 
 
 def describe_briefly(record: Record) -> str:
@@ -100,7 +130,7 @@ def describe_verdict(record: Record) -> Rows:
         "Likelihood ratio": _likelihood_ratio(record),
         "Typicality": ", ".join(f"{sex} {probability(value)}" for sex, value in record["typicality"].items()),
         "Size": _size_change(record),
-        "Method": METHODS[record["method"]],
+        "Method": _method(record),
         **(_discriminant(record) if record["discriminant"] else {}),
         "Set by the analyst": "; ".join(changed_settings(record["settings"])),
         **_edits(record["edits"]),
@@ -134,6 +164,7 @@ def describe_study(record: Record) -> Rows:
 
     return [
         ("Model", record["model"]),
+        *_chosen(record),
         ("Protocol", f"{figures['protocol']}. Brackets hold 95% intervals."),
         *(
             (
@@ -161,6 +192,12 @@ def describe_installation(found: Record) -> list[str]:
     ]
 
 
+def _chosen(study: Record) -> Rows:
+    if not (chosen := study.get("workflow", {}).get("chosen")):
+        return []
+    return [("Chosen", f"{CLASSIFIERS[chosen['classifier']]} on {listed(chosen['measurements'])}")]
+
+
 def _lean(record: Record) -> str:
     """The bone's own, whatever the prior."""
     return "female" if record["likelihood_ratio"] > 1 else "male"
@@ -182,7 +219,19 @@ def _size_change(record: Record) -> str:
         return f"No change of size up to {MAX_SIZE_CHANGE_PERCENT}% would alter the call"
     direction = "smaller" if change["percent"] < 0 else "larger"
     call = change["sex"] if change["sex"] == "indeterminate" else f"called {change['sex']}"
-    return f"A jaw {abs(change['percent']):g}% {direction} would be {call}"
+    return f"A {NOUNS[bone_of(record)]} {abs(change['percent']):g}% {direction} would be {call}"
+
+
+def _method(record: Record) -> str:
+    classifier = record["discriminant"] and record["discriminant"].get("classifier")
+    method = f"{CLASSIFIERS[classifier]} on the measurements" if classifier else METHODS[record["method"]]
+    return method if bone_of(record) == "mandible" else f"{method} of {subject(record)}"
+
+
+def weightiest(record: Record, count: int) -> dict[str, float]:
+    """Contributions to the log-odds of female."""
+    shares = record["discriminant"]["contributions"]
+    return {name: shares[name] for name in sorted(shares, key=lambda name: -abs(shares[name]))[:count]}
 
 
 def _discriminant(record: Record) -> dict[str, str]:
@@ -195,10 +244,22 @@ def _discriminant(record: Record) -> dict[str, str]:
         f"{people}: {percent(rates['leans_wrong'])} lean wrong, {percent(rates['wrong'])} are called wrongly"
         for people, rates in zip(("Women", "men"), result["error_rates"].values(), strict=True)
     )
+    expected = {"Expected error": f"{'; '.join(errors)} (model-based)"}
+    if bone_of(record) == "mandible":
+        return {
+            "Used": listed(result["measurements"]).capitalize(),
+            "Not used": listed(unused).capitalize(),
+            **expected,
+        }
+    shares = (
+        f"{name} {abs(share):.2f} for {'female' if share > 0 else 'male'}"
+        for name, share in weightiest(record, SHOWN_CONTRIBUTIONS).items()
+    )
     return {
-        "Used": ", ".join(map(in_words, result["measurements"])).capitalize(),
-        "Not used": ", ".join(map(in_words, unused)).capitalize(),
-        "Expected error": f"{'; '.join(errors)} (model-based)",
+        "Used": listed(result["measurements"]),
+        "Not used": listed(result["unused"]),
+        "Weightiest": f"{', '.join(shares)} (log-odds)",
+        **expected,
     }
 
 

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from inference_core.craniometry import MEASUREMENTS
 from inference_core.osteometry import DEFINITIONS, KEYS
 
 FIRST_COLUMNS = ["input", "status", "sex", "p_female", "folder"]
+_NAMED_COLUMNS = {*FIRST_COLUMNS, *DEFINITIONS, *KEYS, *MEASUREMENTS}
 _RECORD_COLUMNS = re.compile(
-    "format_version|reason|method|likelihood_ratio(_cap)?|model|(model|input)_sha256|absent|damaged|segmenter"
-    "|warnings|(interval|typicality|size_change|discriminant|saliency_by_region|settings|edits)_.+"
+    "format_version|reason|bone|method|likelihood_ratio(_cap)?|model|(model|input)_sha256|absent|damaged|segmenter"
+    "|warnings|(interval|typicality|size_change|discriminant|saliency_by_region|settings|edits|distances)_.+"
 )
 
 
@@ -35,9 +37,7 @@ def columns_of(rows: Iterable[Mapping[str, Any]], first: Iterable[str] = FIRST_C
 
 def is_own_column(name: str) -> bool:
     """One that a record can fill."""
-    return (
-        name in FIRST_COLUMNS or name in DEFINITIONS or name in KEYS or bool(_RECORD_COLUMNS.fullmatch(name))
-    )
+    return name in _NAMED_COLUMNS or bool(_RECORD_COLUMNS.fullmatch(name))
 
 
 def as_text(text: str) -> str:

@@ -72,7 +72,7 @@ def _calibration(axes: Axes, p_female: Floats, is_female: Flags, colour: str) ->
     count = int(np.clip(len(p_female) // PEOPLE_IN_A_BIN, 2, MAX_BINS))
     bins = np.searchsorted(np.quantile(p_female, np.arange(1, count) / count), p_female)
     means = [
-        np.average([p_female[bins == b], is_female[bins == b]], 1, weights[bins == b])
+        np.average(np.array([p_female, is_female])[:, bins == b], 1, weights[bins == b])
         for b in np.unique(bins)
     ]
     axes.plot(*np.transpose(means), "o-", color=colour, markersize=4)

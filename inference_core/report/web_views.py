@@ -1,5 +1,9 @@
 """What the web page shows of a result: pieces of HTML, in which all text is escaped, and the jaw in 3D."""
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from urllib.parse import quote
+
 import numpy as np
 from matplotlib.colors import to_hex
 from trimesh import Trimesh
@@ -9,30 +13,46 @@ from trimesh.visual.material import PBRMaterial
 
 from inference_core.report.pages import render_page
 from inference_core.report.pictures import MAGNITUDE
-from inference_core.report.presentation import SALIENCY_COLOURS
+from inference_core.report.presentation import SALIENCY_COLOURS, Record
 from inference_core.results import Estimate
 
+LISTED_SPECIMENS = 200
 _VIEWS = "web_views.html"
 _TO_GLTF = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]) / 1000  # metres, with y up and z to the front
 _GAMMA = 2.2  # glTF's vertex colours are linear
 
 
-def render_heading(caveat: str) -> str:
-    return render_page(_VIEWS, view="heading", caveat=caveat)
+def render_heading() -> str:
+    return render_page(_VIEWS, view="heading")
+
+
+def render_blank_sheets(columns: Mapping[str, Sequence[str]]) -> str:
+    """A link for each bone, which holds the file itself."""
+    sheets = {bone.lower(): quote(f"id,{','.join(names)}\r\n") for bone, names in columns.items()}
+    return render_page(_VIEWS, view="blank sheets", sheets=sheets)
 
 
 def render_refusal(name: str, reason: str) -> str:
     return render_page(_VIEWS, view="refusal", name=name, reason=reason)
 
 
-def render_verdict(estimate: Estimate, name: str) -> str:
-    """Without the model's caveat, which the heading has."""
-    return render_page(_VIEWS, view="verdict", name=name, record=estimate.record(""))
+def render_verdict(record: Record) -> str:
+    return render_page(_VIEWS, view="verdict", record=record)
 
 
-def render_measurements(estimate: Estimate) -> str:
+def render_measurements(record: Record, has_surface: bool) -> str:
     colours = map(to_hex, SALIENCY_COLOURS)
-    return render_page(_VIEWS, view="measurements", record=estimate.record(""), colours=colours)
+    return render_page(_VIEWS, view="measurements", record=record, colours=colours, has_surface=has_surface)
+
+
+def render_summary(name: str, records: Sequence[Record]) -> str:
+    counts = Counter(record.get("sex", "refused").capitalize() for record in records)
+    caveats = dict.fromkeys(record["warnings"][0] for record in records if "sex" in record)
+    return render_page(_VIEWS, view="summary", name=name, counts=counts, caveats=caveats)
+
+
+def render_listing(records: Sequence[Record]) -> str:
+    return render_page(_VIEWS, view="listing", records=records[:LISTED_SPECIMENS], total=len(records))
 
 
 def painted_jaw(estimate: Estimate) -> bytes:

@@ -6,8 +6,11 @@ from inference_core.errors import InputError
 from inference_core.methods.pointnet.sampling import POINT_LIMITS
 
 Method = Literal["pointnet", "osteometric"]
-Recipe = Literal["auto", "frozen", "finetune", "paper", "hierarchical"]
+Recipe = Literal[
+    "auto", "frozen", "finetune", "paper", "hierarchical", "discriminant", "lda", "logistic", "svm"
+]
 RECIPES = get_args(Recipe)
+RECIPES_OF_LENGTHS = ("discriminant", "lda", "logistic", "svm")  # for a cranium or landmarks
 FOLDS = 5
 
 

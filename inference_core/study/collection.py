@@ -6,18 +6,19 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
+from inference_core.bones import BONES, Bone
 from inference_core.errors import InputError
 from inference_core.formats.cohorts.entry import Entry
 from inference_core.formats.cohorts.files import is_there
 from inference_core.formats.cohorts.reading import read_cohort
 from inference_core.formats.cohorts.table import Layout
+from inference_core.formats.typed_values import ADULT_YEARS
 from inference_core.measuring import Segmenter, SegmenterName
 from inference_core.progress import Progress
 from inference_core.study.confounding import find_confounders
 from inference_core.study.duplicates import find_people
 from inference_core.study.specimens import Preparation, Specimen, prepare
 
-ADULT_YEARS = 18
 CACHE_NAME = "mandiblesex-cache"
 NO_SEX = "No sex is recorded."
 NOT_ADULT = f"Younger than {ADULT_YEARS}."
@@ -41,13 +42,24 @@ class Cohort:
     segmenter: SegmenterName = "builtin"
     weights: PathName | None = None
     cache: PathName | None = None  # by default beside the output, and nowhere if nothing is written
+    landmarks: PathName | None = None  # a file or folder with those of the table's specimens
+    bone: Bone | None = None  # where the cohort could be of two
 
     @classmethod
     def of(cls, cohort: "Cohort | PathName") -> "Cohort":
         return cohort if isinstance(cohort, Cohort) else cls(cohort)
 
     def entries(self) -> list[Entry]:
-        layout = Layout(dict(self.columns), None if self.female is None else str(self.female), self.sheet)
+        if self.bone not in (None, *BONES):
+            raise InputError(f"Unknown bone {self.bone!r}. Use one of: {', '.join(BONES)}.")
+        female, landmarks = None if self.female is None else str(self.female), self.landmarks
+        layout = Layout(
+            dict(self.columns),
+            female,
+            self.sheet,
+            Path(landmarks).expanduser() if landmarks else None,
+            self.bone,
+        )
         return read_cohort(Path(self.path).expanduser(), layout)
 
     def preparation(self, out: Path | None) -> Preparation:
@@ -64,6 +76,16 @@ class Collection:
     refused: dict[str, str]  # the same, of `people`
     confounders: dict[str, str]
     warnings: list[str]
+
+    @property
+    def bone(self) -> Bone:
+        return self.people[0].entry.bone
+
+    @property
+    def landmarks(self) -> list[str]:
+        """Those given, of a bone that is neither mandible nor cranium."""
+        given = (name for person in self.people for name in person.entry.points)
+        return list(dict.fromkeys(given)) if self.bone == "other" else []
 
     @property
     def cache(self) -> Path | None:
@@ -107,6 +129,9 @@ def gather(entries: Sequence[Entry], how: Preparation, least: int, progress: Pro
         ),
         *describe_reasons("Left out", left_out),
         *describe_reasons("Refused", refused),
+        *describe_reasons(
+            "In", {one.entry.name: one.warnings[0] for one in usable if one.entry.points and one.warnings}
+        ),
     ]
     return Collection(people, copies, left_out, refused, confounders, warnings)
 

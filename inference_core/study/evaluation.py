@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from inference_core.methods.model import Model, load_model
+from inference_core.formats.points import check_same_set
+from inference_core.methods.model import Model, load_model, shipped_model
 from inference_core.progress import Progress, silent
 from inference_core.study.choices import FOLDS
 from inference_core.study.collection import Cohort, PathName, describe_reasons, gather
@@ -30,11 +31,14 @@ def evaluate(
 ) -> Study:
     """Test a model, by default the shipped one, on people of known sex. The study is saved in `out`."""
     cohort, folder = Cohort.of(cohort), Path(out).expanduser() if out else None
-    fitted = Fitted.of(model if isinstance(model, Model) else load_model(Path(model) if model else None))
-    entries = cohort.entries()
+    given = model if isinstance(model, Model) else load_model(Path(model)) if model else None
+    entries = replace(cohort, bone=cohort.bone or (given.bone if given else None)).entries()
+    (fitted := Fitted.of(given or shipped_model(entries[0].bone))).model.check_bone(entries[0].bone)
     if folder:
         check_folder(folder, STUDY_FILES)
     collection = gather(entries, cohort.preparation(folder), MIN_OF_EACH_SEX, progress)
+    if collection.landmarks:
+        check_same_set(collection.landmarks, fitted.model.landmarks, "the model")
     people, seen = collection.people, were_seen(fitted.model, collection)
     is_tested = np.array([person.entry.name not in seen for person in people])
     new = [person for person in compress(people, is_tested) if not person.refusal]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from inference_core.study.metrics import Outcome, agreement, count_calls, propor
 from inference_core.study.predictions import Prediction
 from inference_core.study.specimens import Specimen
 from inference_core.study.splits import sexes_of
+
+if TYPE_CHECKING:  # scikit-learn loads only where it is used
+    from inference_core.study.workflow import Workflow
 
 RECORD_VERSION = 1
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -35,6 +38,7 @@ class Study:
     recipe: str | None = None  # None if the model was given
     history: History = field(default_factory=list, repr=False)  # of the model's network
     is_held_out: bool = True
+    workflow: "Workflow | None" = None
 
     @cached_property
     def is_female(self) -> Flags:
@@ -64,8 +68,10 @@ class Study:
             "model": self.model.name,
             "model_sha256": self.model.sha256,
             "method": self.model.method,
+            "bone": self.model.bone,
             "held_out": self.is_held_out,
             **({"recipe": self.recipe, "cross_validation": self.figures} if self.recipe else self.figures),
+            **({"workflow": self.workflow.record} if self.workflow else {}),
             "left_out": self.collection.left_out,
             "warnings": list(self.warnings),
         }

@@ -128,7 +128,7 @@ def agreement(ours: Floats, theirs: Floats) -> dict[str, Any]:
     margin = stats.t.ppf(0.975, count - 1) * spread / np.sqrt(count)
     return {
         "count": count,
-        "bias": _rounded(bias),
+        "bias": _rounded(float(bias)),
         "interval": [_rounded(bias - margin), _rounded(bias + margin)],
         "limits": [_rounded(bias - _Z * spread), _rounded(bias + _Z * spread)],
     }

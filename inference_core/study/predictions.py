@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from inference_core.arrays import Integers
+from inference_core.arrays import Floats, Integers
 from inference_core.errors import InputError
 from inference_core.methods.assessment import Judges, choose_judges, relative_size
 from inference_core.methods.model import Model
@@ -14,7 +14,7 @@ from inference_core.methods.pointnet.reading import Reading
 from inference_core.methods.verdict import Decision, Rules, Sex
 from inference_core.progress import Progress, steps
 from inference_core.study.metrics import Outcome
-from inference_core.study.recipes import Fitted
+from inference_core.study.recipes import Fitted, sample_of
 from inference_core.study.specimens import Specimen
 from inference_core.study.splits import sexes_of
 
@@ -65,6 +65,12 @@ def _outcome(judges: Judges, decision: Decision) -> Outcome:
     return "refused" if judges.refusal else decision.sex, decision.verdict.p_female
 
 
+def _mean_logs(lengths: Floats) -> Floats:
+    """Of each person's lengths, each over its mean, so that a gap changes little. NaN without any."""
+    logs = np.ma.log(np.ma.masked_invalid(lengths))
+    return np.asarray((logs - logs.mean(0)).mean(1).filled(np.nan))
+
+
 def by_size_alone(
     people: Sequence[Specimen], folds: Integers, judged: Sequence[Specimen] | None = None
 ) -> list[Outcome]:
@@ -73,6 +79,8 @@ def by_size_alone(
     has_jaws = any(person.is_whole for person in people)
 
     def log_sizes(specimens: Sequence[Specimen]) -> np.ndarray:
+        if people[0].entry.bone != "mandible":
+            return _mean_logs(sample_of(specimens).lengths)
         sizes = (one.centroid_size if has_jaws else relative_size(one.measurements) for one in specimens)
         return np.log(
             [size if size and not one.refusal else np.nan for size, one in zip(sizes, specimens, strict=True)]

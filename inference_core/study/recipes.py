@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from inference_core.errors import InputError
 from inference_core.methods.calibration import POPULATION_SIZE_SD
 from inference_core.methods.model import Model, load_model
 from inference_core.methods.osteometric.discriminant import fit_discriminant
+from inference_core.methods.osteometric.variables import Sample, for_a_discriminant
 from inference_core.methods.pointnet.classifier import Classifier, calibrated, fit_classifier, fit_regression
 from inference_core.methods.pointnet.encoder import Encoder
 from inference_core.methods.pointnet.learning import POOL_CLOUDS, History, Lesson, Schedule, seeded
@@ -25,6 +26,9 @@ from inference_core.progress import Progress, silent, steps
 from inference_core.study.specimens import Specimen
 from inference_core.study.splits import interleaved, sexes_of
 from inference_core.version import __version__
+
+if TYPE_CHECKING:  # scikit-learn loads only where it is used
+    from inference_core.methods.osteometric.selection import Selection
 
 SCHEDULES = {
     "finetune": Schedule(3e-5, epochs=30, patience=5, degrees=0.5, keeps_norms=True),
@@ -59,6 +63,7 @@ class Fitted:
     model: Model
     embedder: Embedder | None
     history: History = field(default_factory=list)
+    selection: "Selection | None" = None
 
     @classmethod
     def of(cls, model: Model) -> "Fitted":
@@ -66,7 +71,9 @@ class Fitted:
 
 
 class Fitter:
-    """`recipe` is "measurements", "frozen" or one of `SCHEDULES`. `start` replaces the shipped encoder."""
+    """For jaws, `recipe` is "measurements", "frozen" or one of `SCHEDULES`, and `start` replaces the shipped
+    encoder. For other bones it is "workflow" or one of `RECIPES_OF_LENGTHS`.
+    """
 
     def __init__(
         self,
@@ -90,9 +97,11 @@ class Fitter:
         """A network stops early and is calibrated on `validation`: by default, a quarter of the people."""
         usable = [person for person in people if not person.refusal]
         whole = [person for person in usable if person.is_whole]
-        needed = usable if self.recipe == "measurements" else whole
+        needed = whole if self.recipe in ("frozen", *SCHEDULES) else usable
         if np.bincount(sexes_of(needed), minlength=2).min() < MIN_TO_FIT:
             raise InputError(f"A fold would be fitted on fewer than {MIN_TO_FIT} of one sex. Use more folds.")
+        if usable[0].entry.bone != "mandible":
+            return self._fit_lengths(usable, progress)
         discriminant = fit_discriminant([person.measurements for person in usable], sexes_of(usable))
         if self.recipe == "measurements":
             return Fitted.of(Model(None, None, discriminant))
@@ -109,6 +118,18 @@ class Fitter:
     def remove_checkpoints(self) -> None:
         for file in self._checkpoints:
             file.unlink(missing_ok=True)
+
+    def _fit_lengths(self, people: Sequence[Specimen], progress: Progress) -> Fitted:
+        sample, values = sample_of(people).usable(), [person.measurements for person in people]
+        discriminant = fit_discriminant(
+            values, sample.is_female, for_a_discriminant(sample), people[0].entry.bone
+        )
+        if self.recipe == "discriminant":
+            return Fitted.of(Model(None, None, discriminant))
+        from inference_core.methods.osteometric.selection import select
+
+        selection = select(sample, None if self.recipe == "workflow" else self.recipe, self.seed, progress)
+        return Fitted(Model(None, None, discriminant, linear=selection.model), None, selection=selection)
 
     def _copy(self, encoder: Encoder) -> Encoder:
         copy = deepcopy(encoder)
@@ -149,6 +170,11 @@ class Fitter:
         file = self._folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.pt"
         self._checkpoints.add(file)
         return file
+
+
+def sample_of(people: Sequence[Specimen]) -> Sample:
+    values, groups = [person.measurements for person in people], [person.entry.group for person in people]
+    return Sample.of(values, sexes_of(people), groups)
 
 
 def lesson_of(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from inference_core.craniometry import MEASUREMENTS
 from inference_core.formats.fingerprints import fingerprint
 from inference_core.methods.model import Model
 from inference_core.osteometry import DEFINITIONS
@@ -27,7 +28,10 @@ def describe_sample(people: Sequence[Specimen], description: str, seen: Iterable
         "inputs": dict(sorted(Counter(person.kind or "typed values" for person in people).items())),
         "age_quartiles": np.percentile(ages, [25, 50, 75]).round().tolist() if len(ages) >= 10 else None,
         "groups": {name: count for name, count in sorted(groups.items()) if count >= MIN_PEOPLE_FOR_A_RANGE},
-        "measurements": {name: _ranges(name, people) for name in DEFINITIONS},
+        "measurements": {
+            name: _ranges(name, people) for name in DEFINITIONS if people[0].entry.bone == "mandible"
+        }
+        | {code: found for code in MEASUREMENTS if (found := _ranges(code, people))},
         "digests": sorted(
             {_digest_of_all(people), *(one.digest[:DIGEST_LENGTH] for one in seen if one.digest)}
         ),

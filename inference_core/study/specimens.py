@@ -18,6 +18,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from trimesh import Trimesh
 
+from inference_core.anatomy.distances import variables
 from inference_core.anatomy.jaw import Jaw
 from inference_core.anatomy.registration import Registration, centroid_size
 from inference_core.anatomy.template import load_template
@@ -28,6 +29,7 @@ from inference_core.formats.fingerprints import fingerprint
 from inference_core.formats.specimens import content_digest
 from inference_core.leftovers import write_whole
 from inference_core.measuring import Review, Segmenter, measure_specimen
+from inference_core.measuring_numbers import measure_points
 from inference_core.methods.assessment import check_size
 from inference_core.progress import Progress, silent, steps
 from inference_core.report.drawing import thumbnail
@@ -66,7 +68,7 @@ class Specimen:
     landmarks: dict[str, Floats] = field(default_factory=dict)
     damaged: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    kind: str = ""  # mesh, mask or CT
+    kind: str = ""  # mesh, mask, CT or landmarks
     thumbnail: bytes | None = None  # JPEG
     centroid_size: float | None = None  # of a whole jaw
     stored: Path | bytes = field(default=b"", repr=False)
@@ -89,7 +91,7 @@ def prepare(entries: Sequence[Entry], how: Preparation, progress: Progress = sil
     ready: dict[str, Specimen] = {}
     waiting = []
     for entry in steps(entries, "Reading the collection", progress):
-        specimen = _identified(entry)
+        specimen = _identified(entry, how.units)
         if entry.path and specimen.digest and not (specimen := _from_cache(specimen, how)).kind:
             waiting.append(specimen)
         ready[entry.name] = specimen
@@ -111,13 +113,19 @@ def _all_measured(specimens: Sequence[Specimen], how: Preparation, progress: Pro
             workers.shutdown(cancel_futures=True)
 
 
-def _identified(entry: Entry) -> Specimen:
-    if entry.path is None:
+def _identified(entry: Entry, units: str | None) -> Specimen:
+    if entry.path is None and not entry.points:
         values = dict(entry.calipers)
         digest = fingerprint(values).sha256 if len(values) >= MIN_VALUES_TO_IDENTIFY else None
-        return Specimen(entry, digest, None if values else "No measurement is given.", values)
+        return Specimen(entry, digest, None if values else "No measurement or landmark is given.", values)
     try:
-        return Specimen(entry, content_digest(entry.path))
+        if entry.path:
+            return Specimen(entry, content_digest(entry.path))
+        found = measure_points(entry.points, entry.bone, units)
+        values = variables(found.measurements, found.distances)
+        return Specimen(
+            entry, found.fingerprint.sha256, None, values, warnings=found.warnings, kind="landmarks"
+        )
     except InputError as error:
         return Specimen(entry, refusal=str(error))
 

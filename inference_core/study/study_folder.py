@@ -28,7 +28,7 @@ from inference_core.study.metrics import answered
 from inference_core.study.predictions import Prediction
 from inference_core.study.specimens import Specimen
 
-STUDY_FILES = ("study.json", "study.html", "predictions.csv", "landmarks")
+STUDY_FILES = ("study.json", "study.html", "predictions.csv", "landmarks", "variables.csv")
 SALIENCY_CASES = 6
 
 
@@ -43,9 +43,9 @@ def check_folder(folder: Path, names: Sequence[str]) -> None:
 
 
 def save_study(study: Study, folder: Path, progress: Progress) -> None:
-    from inference_core.report.study_report import Case, render_study
+    from inference_core.report.study_report import Case, render_study, workflow_figures
 
-    record, page, table, landmarks = (folder / name for name in STUDY_FILES)
+    record, page, table, landmarks, variables = (folder / name for name in STUDY_FILES)
     folder.mkdir(parents=True, exist_ok=True)
     record.write_text(json.dumps(study.record(), indent=2), encoding="utf-8")
     files = _write_landmarks(study.collection.people, landmarks)
@@ -63,8 +63,17 @@ def save_study(study: Study, folder: Path, progress: Progress) -> None:
     outcomes = [prediction.outcome for prediction in study.predictions]
     scores = answered(outcomes, study.is_female), answered(study.size_alone, study.is_female)
     sample = study.model.provenance.get("reference_sample")
+    variables.unlink(missing_ok=True)
+    figures = None
+    if found := study.workflow:
+        write_table([flatten(row) for row in found.variables], variables, first=())
+        figures = workflow_figures(
+            found.record, found.variables, found.components, found.sample.is_female, found.shapley
+        )
     page.write_bytes(
-        render_study(study.record(), sample, cases, scores, saliency, study.caliper_pairs, study.history)
+        render_study(
+            study.record(), sample, cases, scores, saliency, study.caliper_pairs, study.history, figures
+        )
     )
 
 
@@ -125,5 +134,7 @@ def _row(person: Specimen, prediction: Prediction | None, landmarks: str | None)
         "damaged": list(person.damaged),
         "warnings": list(person.warnings),
         "landmarks": landmarks or "",
-        "measurements": {name: round(value, 1) for name, value in person.measurements.items()},
+        "measurements": {
+            name: round(value, 3 if entry.points else 1) for name, value in person.measurements.items()
+        },
     }

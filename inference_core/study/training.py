@@ -9,14 +9,24 @@ from typing import Any
 import numpy as np
 
 from inference_core.arrays import Flags, Integers
+from inference_core.bones import Bone
+from inference_core.craniometry import MEASUREMENTS
 from inference_core.errors import InputError
 from inference_core.formats.fingerprints import fingerprint
 from inference_core.formats.model_files import read_model_file
-from inference_core.methods.calibration import POPULATION_SIZE_SD
 from inference_core.methods.model import METHODS, load_model
+from inference_core.methods.osteometric.allowances import ALLOWANCES
 from inference_core.methods.pointnet.sampling import CLOUDS, POINTS
 from inference_core.progress import Progress, silent, steps, within
-from inference_core.study.choices import FOLDS, RECIPES, Method, Recipe, check_points, check_seed
+from inference_core.study.choices import (
+    FOLDS,
+    RECIPES,
+    RECIPES_OF_LENGTHS,
+    Method,
+    Recipe,
+    check_points,
+    check_seed,
+)
 from inference_core.study.collection import Cohort, Collection, PathName, gather, require
 from inference_core.study.findings import Study, validation_of
 from inference_core.study.predictions import Prediction, by_size_alone, predict, predict_all
@@ -55,14 +65,12 @@ def train(
     entries, how = cohort.entries(), cohort.preparation(file)
     has_files = any(entry.path for entry in entries)
     method = method or ("pointnet" if has_files else "osteometric")
-    _check_choices(method, recipe, points, folds, seed, has_files)
+    _check_choices(method, recipe, points, folds, seed, has_files, entries[0].bone)
     if file:
         _check_output(file)
     collection = gather(entries, how, MIN_OF_EACH_SEX, progress)
     people = collection.people
-    fitter = Fitter(
-        _chosen(recipe, collection) if method == "pointnet" else "measurements", points, seed, how.cache
-    )
+    fitter = Fitter(_chosen(method, recipe, collection), points, seed, how.cache)
     if fitter.recipe == "paper":
         is_test, is_validation = _published_split(people, seed)
         fitted_on, split = list(compress(people, ~is_test)), is_test.astype(int)
@@ -85,7 +93,14 @@ def train(
         fitter.recipe,
         fitted.history,
     )
-    study = _described(study, [one for one in fitted_on if not one.refusal], fitter, name, description)
+    usable = [one for one in fitted_on if not one.refusal]
+    if fitted.selection:
+        from inference_core.study.workflow import describe_workflow
+
+        own_folds, allowance = split[[not one.refusal for one in people]], ALLOWANCES[collection.bone]
+        workflow = describe_workflow(usable, own_folds, fitted.selection, allowance, seed, progress)
+        study = replace(study, workflow=workflow)
+    study = _described(study, usable, fitter, name, description)
     if file:
         study.model.save(file)
         study = replace(study, model=replace(study.model, sha256=fingerprint(file).sha256))
@@ -111,13 +126,19 @@ def study_folder_of(model_file: Path) -> Path:
     return model_file.with_name(f"{model_file.name.removesuffix('.safetensors')}-study")
 
 
-def _check_choices(method: str, recipe: str, points: int, folds: int, seed: int, has_files: bool) -> None:
+def _check_choices(
+    method: str, recipe: str, points: int, folds: int, seed: int, has_files: bool, bone: Bone
+) -> None:
     if method not in METHODS or recipe not in RECIPES:
         raise InputError(f"The methods are {', '.join(METHODS)}, and the recipes {', '.join(RECIPES)}.")
     if method == "pointnet" and not has_files:
         raise InputError("PointNet++ needs meshes, masks or CTs, and the table has no column 'file'.")
-    if method != "pointnet" and (recipe != "auto" or points != POINTS):
-        raise InputError("--recipe and --points are for the method pointnet, which needs the jaws' files.")
+    if recipe in RECIPES_OF_LENGTHS and bone == "mandible":
+        raise InputError(f"The recipe {recipe} is for cranial measurements and for landmarks.")
+    if method != "pointnet" and (recipe not in ("auto", *RECIPES_OF_LENGTHS) or points != POINTS):
+        raise InputError(
+            "That --recipe and --points are for the method pointnet, which needs the jaws' files."
+        )
     if folds < 2:
         raise InputError("Cross-validation needs at least 2 folds.")
     if recipe == "paper" and folds != FOLDS:
@@ -136,7 +157,9 @@ def _check_output(file: Path) -> None:
     check_folder(study_folder_of(file), STUDY_FILES)
 
 
-def _chosen(recipe: str, collection: Collection) -> str:
+def _chosen(method: str, recipe: str, collection: Collection) -> str:
+    if method != "pointnet":
+        return "measurements" if collection.bone == "mandible" else "workflow" if recipe == "auto" else recipe
     whole = [person for person in collection.people if person.is_whole]
     damaged = {
         one.entry.name: one.refusal or "Damaged. --method osteometric needs no whole jaws."
@@ -167,8 +190,9 @@ def _described(
 ) -> Study:
     seen = [one for person in people for one in study.collection.copies[person.entry.name]]
     sample = describe_sample(people, description or "A laboratory's own collection", seen)
+    sample |= {"landmarks": study.collection.landmarks} if study.collection.landmarks else {}
     settings: dict[str, Any] = {"recipe": fitter.recipe, "seed": fitter.seed, "software": __version__}
-    settings |= {"population_size_sd": POPULATION_SIZE_SD}
+    settings |= {"population_size_sd": ALLOWANCES[study.model.bone].size_sd}
     if study.model.encoder:
         settings |= {"points": fitter.points, "clouds": CLOUDS}
     is_chance = study.validation["intervals"].get("auc", [0])[0] <= 0.5
@@ -186,6 +210,12 @@ def _described(
         provenance={"settings": settings, "reference_sample": sample, "validation": study.validation},
     )
     warnings = [model.caveat, *study.warnings]
+    if model.discriminant and model.bone == "cranium":
+        given = {name for person in people for name in person.measurements}
+        if dropped := [
+            code for code in MEASUREMENTS if code in given and code not in model.discriminant.names
+        ]:
+            warnings.append(f"Not used, as over a tenth of the people lack them: {', '.join(dropped)}.")
     if fitter.recipe in ("frozen", "finetune") and (known := were_seen(load_model(), study.collection)):
         warnings.append(
             f"The shipped encoder learned from the shapes of {len(known)} of these people, though not "

@@ -48,7 +48,7 @@ class Patches:
             hounsfield = SOFT_TISSUE + (hounsfield - SOFT_TISSUE).clamp(min=0) * kept
         hounsfield = self._vary_scanner(hounsfield, rng)
         if rng.random() < 0.1:  # the scan ends here
-            beyond = self._positions[..., 2] * rng.choice([-1, 1]) > rng.uniform(0, 45)
+            beyond = self._positions[..., 2] * int(rng.choice([-1, 1])) > rng.uniform(0, 45)
             hounsfield[beyond], mandible[beyond] = AIR, 0
         return torch.stack([hounsfield, mandible, (untrusted < 0.1).float()])
 

@@ -32,7 +32,7 @@ class Traits:
             thinning_mm=rng.uniform(0, 1.0),
             opening_degrees=rng.choice([0, rng.uniform(0, 4), rng.uniform(0, 18)]),
             share_of_teeth=rng.choice([1, rng.random(), 0], p=[0.5, 0.35, 0.15]),
-            fillings=rng.choice([0, int(rng.integers(1, 9))]),
+            fillings=int(rng.choice([0, rng.integers(1, 9)])),
             has_plate=rng.random() < 0.05,
             has_flesh=has_flesh,
             has_skull=has_flesh or rng.random() < 0.5,

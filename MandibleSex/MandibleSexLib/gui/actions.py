@@ -13,11 +13,13 @@ from MandibleSexLib.estimation import estimating
 from MandibleSexLib.gui import application, dialogs, preferences
 from MandibleSexLib.gui.first_use import FirstUse
 from MandibleSexLib.gui.panel import Panel
+from MandibleSexLib.gui.placing import skip_next_point
 from MandibleSexLib.gui.result_view import in_slicer_terms
 from MandibleSexLib.gui.runner import Runner
 from MandibleSexLib.logic import estimating_folder, loading_demo
 from MandibleSexLib.planning import plan
 from MandibleSexLib.scene.files import MESH_KINDS
+from MandibleSexLib.scene.point_lists import add_cranial_template
 from MandibleSexLib.settings import Settings
 from MandibleSexLib.steps import Steps
 from MandibleSexLib.worker import WorkerError
@@ -35,6 +37,9 @@ class Actions:
             "afreshButton": lambda: self._start(self._estimating(afresh=True)),
             "demoButton": self.load_demo,
             "folderButton": lambda: self._start(self._estimating_folder()),
+            "templateButton": self._add_template,
+            "placeButton": lambda: self._with_points(application.start_placing),
+            "skipButton": lambda: self._with_points(skip_next_point),
             "checkButton": lambda: self._start(self._checking()),
             "modelButton": self._choose_model,
             "shippedModelButton": lambda: panel.change_settings(model=""),
@@ -115,6 +120,15 @@ class Actions:
         while self._probe.is_busy:
             yield "Looking for a graphics card", 0
         return (yield from self._first_use.agreeing_on_auto3dseg(settings))
+
+    def _add_template(self) -> None:
+        self._ui.inputSelector.setCurrentNode(add_cranial_template())
+        self._with_points(application.start_placing)
+
+    def _with_points(self, action: Callable[[slicer.vtkMRMLMarkupsNode], None]) -> None:
+        if isinstance(node := self._panel.node, slicer.vtkMRMLMarkupsNode):
+            action(node)
+            self._panel.refresh()
 
     def _choose_model(self) -> None:
         self._panel.change_settings(model=str(dialogs.choose_file("Sex model", "Models (*.safetensors)")))

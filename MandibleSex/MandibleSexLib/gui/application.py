@@ -1,4 +1,4 @@
-"""Slicer's views and other modules. Without a main window, these do nothing."""
+"""Slicer's views and other modules. Without a main window, the views are left alone."""
 
 import slicer
 
@@ -28,6 +28,12 @@ def show_table(table: slicer.vtkMRMLTableNode) -> None:
         layouts.setLayout(slicer.modules.tables.logic().GetLayoutWithTable(layouts.layout))
         slicer.app.applicationLogic().GetSelectionNode().SetActiveTableID(table.GetID())
         slicer.app.applicationLogic().PropagateTableSelection()
+
+
+def start_placing(points: slicer.vtkMRMLMarkupsNode) -> None:
+    markups = slicer.modules.markups.logic()
+    markups.SetActiveList(points)
+    markups.StartPlaceMode(True)  # it stays on for the next point
 
 
 def edit_segment(segmentation: slicer.vtkMRMLSegmentationNode, segment_id: str) -> None:

@@ -9,6 +9,7 @@ import slicer
 from MandibleSexLib import RESOURCES
 from MandibleSexLib.gui import application, preferences
 from MandibleSexLib.gui.forms import Field, Form, choice
+from MandibleSexLib.gui.placing import show_next_point
 from MandibleSexLib.gui.result_view import ResultView
 from MandibleSexLib.gui.watcher import Watcher
 from MandibleSexLib.planning import is_ct
@@ -119,10 +120,18 @@ class Panel:
         ui.modelButton.text = (Path(settings.model).name or "Shipped model").replace("&", "&&")
         ui.shippedModelButton.visible = bool(settings.model)
         self._offer_segments(source, settings)
+        show_next_point(ui, source)
 
         ui.estimateButton.enabled = self._is_busy or node is not None
-        for section in (ui.resultSection, ui.reviewSection, ui.viewSection, ui.saveSection, ui.afreshButton):
-            section.visible = case is not None
+        ui.resultSection.visible = ui.saveSection.visible = case is not None
+        for part in (
+            ui.reviewSection,
+            ui.viewSection,
+            ui.afreshButton,
+            ui.exportMeshButton,
+            ui.coordinatesSelector,
+        ):
+            part.visible = case is not None and not case.is_of_points
         if case:
             self._show_case(case)
         self._watcher.watch(node, case)

@@ -7,7 +7,14 @@ from typing import Any
 import qt
 
 from inference_core.osteometry import DEFINITIONS, KEYS
-from inference_core.report.presentation import Record, amount, describe_verdict, title
+from inference_core.report.presentation import (
+    Record,
+    amount,
+    bone_of,
+    describe_measurements,
+    describe_verdict,
+    title,
+)
 from MandibleSexLib.gui.forms import Field
 from MandibleSexLib.scene.tables import out_of_date
 
@@ -34,8 +41,10 @@ class ResultView:
         made_by = [("Model", record["model"]), ("Segmenter", record["segmenter"]), ("Input", record["input"])]
         warnings = [("Warning", in_slicer_terms(warning)) for warning in record["warnings"]]
         first, *others = rows.items()
+        if bone_of(record) != "mandible":  # its measurements have no boxes
+            others += describe_measurements(record)
         cells = (
-            f"<tr><td nowrap><b>{label}</b></td><td>{html.escape(text)}</td></tr>"
+            f"<tr><td nowrap><b>{html.escape(label)}</b></td><td>{html.escape(text)}</td></tr>"
             for label, text in [first, *warnings, *others, *made_by]
             if text
         )

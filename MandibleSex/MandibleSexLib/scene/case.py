@@ -5,7 +5,7 @@ import json
 import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import slicer
 
@@ -22,8 +22,6 @@ from MandibleSexLib.settings import Settings, absolute
 CASE_VERSION = 1
 VERSION_ATTRIBUTE = "MandibleSex.CaseVersion"
 DRAFT, REPORT = "draft.npz", "report.html"  # the command's files that a case keeps
-T = TypeVar("T")
-Node = TypeVar("Node", bound=slicer.vtkMRMLNode)
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Labels:
     analyst: str = ""
 
 
-class _Stored(Generic[T]):
+class _Stored[T]:
     """A dataclass or a plain value, kept as JSON in a parameter of the case's node."""
 
     def __init__(self, default: T, kind: type | None = None) -> None:
@@ -60,7 +58,7 @@ class _Stored(Generic[T]):
         case.node.SetParameter(self._name, json.dumps(value, default=asdict))
 
 
-class _Linked(Generic[Node]):
+class _Linked[Node: slicer.vtkMRMLNode]:
     """A node that the case refers to. The user may have deleted it."""
 
     def __set_name__(self, _owner: type, name: str) -> None:
@@ -106,8 +104,11 @@ class Case:
 
     @classmethod
     def of(cls, node: slicer.vtkMRMLNode) -> Self | None:
-        """The case that a node is the input, the segmentation or the surface of."""
-        return next((case for case in cls.all() if node in (case.input, case.segmentation, case.model)), None)
+        """The case that a node is the input, the segmentation, the surface or the found landmarks of."""
+        owners = (
+            case for case in cls.all() if node in (case.input, case.segmentation, case.model, case.landmarks)
+        )
+        return next(owners, None)
 
     @classmethod
     def create(cls, source: slicer.vtkMRMLDisplayableNode) -> Self:
@@ -132,6 +133,11 @@ class Case:
 
     def link_line(self, key: str, line: slicer.vtkMRMLMarkupsNode) -> None:
         self.node.SetNodeReferenceID(f"line_{key}", line.GetID())
+
+    @property
+    def is_of_points(self) -> bool:
+        """Then it has no surface, segment or landmarks of its own."""
+        return isinstance(self.input, slicer.vtkMRMLMarkupsNode)
 
     @property
     def has_segment(self) -> bool:
@@ -183,6 +189,8 @@ class Case:
     def export_mesh(self, path: str | Path, coordinates: str = "LPS") -> None:
         """The measured surface. VTP and VTK files keep its saliency."""
         self._refuse_if_out_of_date()
+        if self.is_of_points:
+            raise InputError("A result from landmarks has no surface.")
         if self.model is None:
             raise InputError("The result's surface has been deleted. Estimate again.")
         write_mesh(self.model.GetPolyData(), self.model, absolute(path), coordinates)

@@ -9,6 +9,7 @@ import slicer
 
 from inference_core.formats.landmarks import read_markups
 from MandibleSexLib.scene.geometry import FLIP_LPS_RAS
+from MandibleSexLib.scene.point_lists import Point
 
 Positions = dict[str, list[float]]
 MOVED_MM = 0.05
@@ -18,9 +19,12 @@ def read_positions(path: Path) -> Positions:
     return {name: (position * FLIP_LPS_RAS).tolist() for name, position in read_markups(path).items()}
 
 
-def write_positions(positions: Positions, path: Path) -> None:
+def write_positions(positions: Iterable[Point], path: Path) -> None:
     """Unlike `write_markups`, it does not round them."""
-    points = [{"label": name, "position": position} for name, position in positions.items()]
+    points = [
+        {"label": name, "position": position, "positionStatus": "defined" if position else "missing"}
+        for name, position in positions
+    ]
     path.write_text(json.dumps({"markups": [{"coordinateSystem": "RAS", "controlPoints": points}]}))
 
 

@@ -49,19 +49,24 @@ def add_segmentation(
     return node, segment_id
 
 
+def put_table(case: Case) -> None:
+    if case.table is None:
+        case.table = _add("vtkMRMLTableNode", f"{case.record['input']} sex estimate")
+    assert case.table
+    case.table.SetAttribute(RECORD_ATTRIBUTE, json.dumps(case.record))
+
+
 def put_nodes(case: Case, surface: Any, landmarks: Positions) -> None:
     """Nodes that the case has are updated, so that the user's changes to their names and looks remain."""
     name = case.record["input"]
     if case.model is None:
         case.model = views.style_surface(_add("vtkMRMLModelNode", f"{name} surface"))
-    if case.table is None:
-        case.table = _add("vtkMRMLTableNode", f"{name} sex estimate")
+    put_table(case)
     if case.landmarks is None:
         case.landmarks = views.style_landmarks(_add("vtkMRMLMarkupsFiducialNode", f"{name} landmarks"))
-    assert case.model and case.table and case.landmarks
+    assert case.model and case.landmarks
     case.model.SetAndObserveTransformNodeID(None)  # the surface is in world coordinates
     case.model.SetAndObservePolyData(surface)
-    case.table.SetAttribute(RECORD_ATTRIBUTE, json.dumps(case.record))
     _put_lines(case)
     place(case.landmarks, landmarks)
     _gather(case)

@@ -10,6 +10,7 @@ from vtk.util.numpy_support import vtk_to_numpy
 
 from inference_core import InputError
 from MandibleSexLib.scene.geometry import Voxels, placement, to_world, volume_voxels
+from MandibleSexLib.scene.point_lists import points_of
 from MandibleSexLib.scene.segments import labelmap_of, segment_surface, segment_voxels
 
 SAME_PLACE_MM = 0.01
@@ -34,6 +35,10 @@ def stamp_input(node: slicer.vtkMRMLDisplayableNode) -> Stamp:
     """Of a segmentation, only its place: its segment has a stamp of its own."""
     if isinstance(node, slicer.vtkMRMLModelNode):
         return _of_surface(node.GetPolyData(), node)
+    if isinstance(node, slicer.vtkMRMLMarkupsNode):
+        points = points_of(node)
+        placed = ascii([(label, place is not None) for label, place in points])
+        return Stamp(zlib.crc32(placed.encode()), [place for _, place in points if place])
     if not isinstance(node, slicer.vtkMRMLScalarVolumeNode):
         return Stamp(0, placement(node).tolist())
     try:

@@ -5,12 +5,13 @@ import tempfile
 from pathlib import Path
 
 from inference_core.device import device_name
-from Testing.benchmarks.speed import archive, cohorts, interfaces, ratios
+from Testing.benchmarks.speed import archive, cohorts, crania, interfaces, ratios
 
 PARTS = {
     **{job.__name__: job for job in ratios.JOBS},
     "interfaces": interfaces.report,
     "cohorts": cohorts.report,
+    "crania": crania.report,
     "archive": archive.report,
 }
 

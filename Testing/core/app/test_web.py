@@ -1,3 +1,4 @@
+import csv
 import os
 import re
 import shutil
@@ -19,6 +20,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from typer.testing import CliRunner
 
+import inference_core
 from inference_core.app.cli import app
 from inference_core.app.web.guard import MAX_UPLOAD_BYTES
 from inference_core.app.web.storage import Storage
@@ -28,6 +30,7 @@ from inference_core.report.web_views import painted_jaw
 from Testing.standins.commands import started, wait_until
 from Testing.standins.dicom import write_series
 from Testing.standins.dicom_variants import as_slices, load_slices, save
+from Testing.standins.skulls import skull, write_landmarks
 
 PATIENCE_MS = 90_000
 
@@ -99,6 +102,12 @@ def drop(page, file):
     return page.locator("#verdict").inner_text()
 
 
+def downloaded(page, text):
+    with page.expect_download() as download:
+        page.get_by_text(text).click()
+    return download.value.path().read_text("utf-8-sig")
+
+
 def saliency_pixels(page):
     red, _, blue = np.moveaxis(np.array(Image.open(BytesIO(page.locator("#jaw").screenshot())), int), 2, 0)[
         :3
@@ -123,7 +132,7 @@ def test_a_zipped_ct_gives_the_result_a_jaw_that_turns_and_the_report(
         record["p_female"], abs=0.015
     )
     expect(page.locator("#measurements th")).to_have_text([name for name, _ in describe_measurements(record)])
-    assert server.stored() == ["mandible.glb", "report.html"]
+    assert server.stored() == ["mandible.glb", "report.html", "results.csv"]
     wait_until(lambda: saliency_pixels(page).sum() > 300)
     page.screenshot(path=tmp_path / "web.png")
     before, box = saliency_pixels(page), page.locator("#jaw canvas").bounding_box()
@@ -132,9 +141,7 @@ def test_a_zipped_ct_gives_the_result_a_jaw_that_turns_and_the_report(
     page.mouse.move(box["x"] + 400, box["y"] + 200, steps=3)
     page.mouse.up()
     wait_until(lambda: (saliency_pixels(page) & ~before).sum() > before.sum() / 3)
-    with page.expect_download() as download:
-        page.get_by_text("Download the report").click()
-    assert "&lt;b&gt;Slučaj&lt;/b&gt; 7" in download.value.path().read_text("utf-8")
+    assert "&lt;b&gt;Slučaj&lt;/b&gt; 7" in downloaded(page, "Download the report")
     expect(page.get_by_label("Case", exact=True)).to_have_value("")
 
 
@@ -156,6 +163,41 @@ def test_a_refusal_replaces_the_last_result_and_a_setting_mends_it(
     page.get_by_text("Settings", exact=True).click()
     page.get_by_role("textbox", name="Label").fill("kost")
     assert f"{head_estimate.p_female:.2f} (95%" in drop(page, mask.rename(tmp_path / "again.nrrd"))
+
+
+def test_the_cranial_form_names_a_slip_and_gives_a_sheet(page, tmp_path):
+    page.get_by_role("tab", name="Cranium").click()
+    for code, text in {"GOL": "17,6", "ZYB": "121,5", "BBH": "129"}.items():
+        page.get_by_label(f"({code})").fill(text)
+    page.get_by_text("Estimate from the cranium").click()
+    expect(page.locator("#verdict")).to_contain_text("(GOL) is given as '17,6'", timeout=PATIENCE_MS)
+    page.get_by_label("(GOL)").fill("176")
+    page.get_by_text("Estimate from the cranium").click()
+
+    (row,) = csv.DictReader(downloaded(page, "Download the sheet").splitlines())
+
+    page.screenshot(path=tmp_path / "form.png", full_page=True)
+    assert float(row["p_female"]) == round(
+        inference_core.estimate({"GOL": 176, "ZYB": 121.5, "BBH": 129}).p_female, 4
+    )
+    assert "from the cranium" in downloaded(page, "Download the report")
+    page.get_by_label("(GOL)").fill("190")
+    expect(page.locator("#verdict")).not_to_contain_text("P(female)")
+    expect(page.get_by_text("Download the report")).to_be_hidden()
+
+
+def test_landmarks_and_the_blank_sheet_filled_in_can_be_dropped(page, tmp_path):
+    expected = inference_core.estimate(skull())
+    assert f"{expected.p_female:.2f} (95%" in drop(page, write_landmarks(skull(), tmp_path, ".nts"))
+    values = ",".join(map(str, expected.measurements.values()))
+    (sheet := tmp_path / "site.csv").write_text(f"{downloaded(page, 'cranium.csv')}<i>1,{values}\n2,18.1\n")
+
+    assert "2 specimens" in drop(page, sheet)
+
+    page.screenshot(path=tmp_path / "sheet.png")
+    expect(page.locator("#measurements th")).to_have_text(["row 2: <i>1", "row 3: 2"])
+    first, second = csv.DictReader(downloaded(page, "Download the sheet").splitlines())
+    assert (float(first["p_female"]), second["status"]) == (round(expected.p_female, 4), "refused")
 
 
 def test_a_header_cannot_make_the_server_read_another_file(page, head_estimate, tmp_path):

@@ -1,4 +1,4 @@
-"""From an upload to what the page shows."""
+"""From an upload or a form to what the page shows."""
 
 import gc
 import os
@@ -11,13 +11,19 @@ from typing import Any
 from inference_core.app.web.storage import Storage
 from inference_core.errors import InputError, describe_failure
 from inference_core.formats.images import detached_data
+from inference_core.formats.recorded import Recorded, is_recorded, read_recorded
+from inference_core.formats.specimens import Input
 from inference_core.pipeline import estimate
 from inference_core.progress import Progress
+from inference_core.report import web_views
 from inference_core.report.case_report import render_report
 from inference_core.report.pictures import Pictures
+from inference_core.report.results_table import write_table
+from inference_core.report.rows import FIRST_COLUMNS, flatten
 from inference_core.report.sign_off import SignOff
-from inference_core.report.web_views import painted_jaw, render_measurements, render_refusal, render_verdict
+from inference_core.results import refusal_record
 
+TYPED = "Typed values"
 _ONE_AT_A_TIME = threading.Lock()  # an estimate takes every core
 _IN_THE_PAGES_WORDS = {
     "--label NAME": "Settings > Label",
@@ -30,36 +36,74 @@ _IN_THE_PAGES_WORDS = {
 
 @dataclass(frozen=True)
 class Shown:
-    verdict: str = ""  # HTML, as are the measurements
-    measurements: str = ""
+    verdict: str = ""  # HTML, as are the details
+    details: str = ""
     jaw: Path | None = None
     report: Path | None = None
+    sheet: Path | None = None
 
 
-def estimate_upload(
-    storage: Storage,
-    upload: Path,
-    page: str,
-    options: Mapping[str, Any],
-    sign_off: SignOff,
-    progress: Progress,
-) -> Shown:
-    folder = storage.new_result(page)
-    jaw, report, file = folder / "mandible.glb", folder / "report.html", upload
-    progress("Waiting for another estimate", 0)
-    try:
-        with storage.claimed(upload) as file, _ONE_AT_A_TIME:
-            if detached_data(file):  # it could name any file on this computer
-                raise InputError("The file is only a header. Save the image as one .nrrd or .nii.gz file.")
-            result = estimate(file, **options, progress=progress)
-            progress("Writing the report", 0)
-            report.write_bytes(render_report(result, Pictures(result), sign_off))
-            jaw.write_bytes(painted_jaw(result))
-    except Exception as error:
-        reason = describe_failure(error).replace(f"{file.parent}{os.sep}", "")
-        for option, words in _IN_THE_PAGES_WORDS.items():
-            reason = reason.replace(option, words)
-        return Shown(render_refusal(file.name, reason))
-    finally:
-        gc.collect()  # the scan is held in cycles
-    return Shown(render_verdict(result, file.name), render_measurements(result), jaw, report)
+@dataclass(frozen=True)
+class Estimation:
+    folder: Path  # for the files that the page offers
+    options: Mapping[str, Any]
+    sign_off: SignOff
+    progress: Progress
+
+    def of_upload(self, storage: Storage, upload: Path) -> Shown:
+        file = upload
+        self.progress("Waiting for another estimate", 0)
+        try:
+            with storage.claimed(upload) as file, _ONE_AT_A_TIME:
+                if detached_data(file):  # it could name any file on this computer
+                    raise InputError(
+                        "The file is only a header. Save the image as one .nrrd or .nii.gz file."
+                    )
+                if is_recorded(file) and len(specimens := read_recorded(file)) > 1:
+                    return self._of_several(specimens, file.name)
+                return self._of_one(file, file.name)
+        except Exception as error:
+            reason = _reason(error).replace(f"{file.parent}{os.sep}", "")
+            return Shown(web_views.render_refusal(file.name, reason))
+        finally:
+            gc.collect()  # the scan is held in cycles
+
+    def of_form(self, typed: Mapping[str, str]) -> Shown:
+        try:
+            with _ONE_AT_A_TIME:
+                return self._of_one(typed, TYPED)
+        except Exception as error:
+            return Shown(web_views.render_refusal(TYPED, _reason(error)))
+
+    def _of_one(self, source: Input, name: str) -> Shown:
+        result = estimate(source, **self.options, progress=self.progress)
+        self.progress("Writing the report", 0)
+        jaw, report, record = None, self.folder / "report.html", result.record(name)
+        report.write_bytes(render_report(result, Pictures(result), self.sign_off))
+        if result.aligned is not None:
+            (jaw := self.folder / "mandible.glb").write_bytes(web_views.painted_jaw(result))
+        details = web_views.render_measurements(record, has_surface=jaw is not None)
+        return Shown(web_views.render_verdict(record), details, jaw, report, self._sheet([record]))
+
+    def _of_several(self, specimens: Mapping[str, Recorded], title: str) -> Shown:
+        records: list[dict[str, Any]] = []
+        for name, specimen in specimens.items():
+            self.progress("Estimating", len(records) / len(specimens))
+            try:
+                records.append(estimate(specimen, **self.options).record(name))
+            except InputError as error:
+                records.append(refusal_record(name, _reason(error)))
+        summary, listing = web_views.render_summary(title, records), web_views.render_listing(records)
+        return Shown(summary, listing, sheet=self._sheet(records))
+
+    def _sheet(self, records: list[dict[str, Any]]) -> Path:
+        first = [column for column in FIRST_COLUMNS if column != "folder"]
+        write_table(list(map(flatten, records)), path := self.folder / "results.csv", first)
+        return path
+
+
+def _reason(error: Exception) -> str:
+    reason = describe_failure(error)
+    for option, words in _IN_THE_PAGES_WORDS.items():
+        reason = reason.replace(option, words)
+    return reason

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from inference_core.bones import Bone
+from inference_core.formats.points import Points
+
 RecordedSex = Literal["female", "male"]
 SEX_WORDS: dict[str, RecordedSex] = {
-    **dict.fromkeys(["f", "female", "females", "w", "woman", "women", "♀"], "female"),
-    **dict.fromkeys(["m", "male", "males", "man", "men", "♂"], "male"),
+    **dict.fromkeys(["f", "fe", "female", "females", "w", "woman", "women", "♀"], "female"),
+    **dict.fromkeys(["m", "ma", "male", "males", "man", "men", "♂"], "male"),
 }
-MAX_AGE = 120
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Entry:
     group: str = ""
     site: str = ""
     calipers: Mapping[str, float] = field(default_factory=dict)
+    points: Points = field(default_factory=dict)
+    bone: Bone = "mandible"
 
     @property
     def is_female(self) -> bool:

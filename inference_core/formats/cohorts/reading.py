@@ -3,23 +3,36 @@
 import re
 from pathlib import Path
 
+from inference_core.bones import SUBJECTS
 from inference_core.errors import InputError
-from inference_core.formats.cohorts.entry import MAX_AGE, SEX_WORDS, Entry
+from inference_core.formats.cohorts.entry import SEX_WORDS, Entry
 from inference_core.formats.cohorts.files import without_suffix
-from inference_core.formats.cohorts.table import Layout, read_cohort_table
+from inference_core.formats.cohorts.landmarks import with_landmarks
+from inference_core.formats.cohorts.table import BESIDE_A_TABLE, Layout, read_cohort_table
 from inference_core.formats.folders import inputs_in
 from inference_core.formats.tables import TABLE_SUFFIXES
+from inference_core.formats.typed_values import MAX_AGE
 
 
 def read_cohort(path: Path, layout: Layout) -> list[Entry]:
+    entries = with_landmarks(_listed(path, layout), layout.landmarks, layout.bone)
+    if layout.bone and layout.bone != entries[0].bone:
+        raise InputError(f"{path.name} holds nothing for a model of {SUBJECTS[layout.bone]}.")
+    return entries
+
+
+def _listed(path: Path, layout: Layout) -> list[Entry]:
     if path.is_dir():
-        if layout != Layout():
+        if layout != Layout(bone=layout.bone):
             raise InputError(
-                "--column, --female and --sheet describe a table. Give the table, not its folder."
+                "--column, --female, --sheet and --landmarks describe a table. Give that, not its folder."
             )
         return [_named(file, path) for file in inputs_in(path)]
     if path.exists() and path.suffix.lower() not in TABLE_SUFFIXES:
-        raise InputError(f"{path.name} is no cohort. Give a CSV or Excel table, or a folder of specimens.")
+        raise InputError(
+            f"{path.name} is no cohort. Give a CSV or Excel table, or a folder of specimens. "
+            + BESIDE_A_TABLE
+        )
     if not (entries := read_cohort_table(path, layout)):
         raise InputError(f"{path.name} has a header but no rows.")
     return entries

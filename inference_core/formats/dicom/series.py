@@ -156,7 +156,7 @@ def _label(found: list[Series]) -> list[Series]:
 
 def _unfitness(series: Series) -> tuple[object, ...]:
     """Tall enough for a jaw, then the finest voxels, as first reconstructed, then the most slices."""
-    coarsest = max(series.slice_mm, series.frames[0].pixel_spacing.max(), FINE_ENOUGH_MM)
+    coarsest = max(series.slice_mm, float(series.frames[0].pixel_spacing.max()), FINE_ENOUGH_MM)
     return (
         np.ptp(series.depths) < JAW_HEIGHT_MM,
         round(coarsest, 1),

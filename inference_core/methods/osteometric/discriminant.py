@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from itertools import compress
 
 import numpy as np
 
 from inference_core.arrays import Flags, Floats, Integers
+from inference_core.bones import Bone
+from inference_core.craniometry import other_side
 from inference_core.errors import InputError
-from inference_core.methods.calibration import POPULATION_SIZE_SD, Calibration, typicality
+from inference_core.methods.calibration import Calibration, typicality
+from inference_core.methods.osteometric.allowances import ALLOWANCES, Allowance
 from inference_core.methods.verdict import Rules, Verdict
 from inference_core.osteometry import DEFINITIONS, STABLE_MEASUREMENTS, sides_of
 
 METHOD = "osteometric"
-OBSERVER_SD = 1.5  # mm or degrees: another tool, contour or pair of calipers
 SHAPE_DIMORPHISM_SD = 0.5  # the prior on a sex difference in shape, in SDs within a sex
 
 
@@ -28,11 +29,20 @@ class Reading:
     weights: Floats
     whitening: Floats
     calibration: Calibration
+    allowance: Allowance
 
     def judge(self, scale: float = 1.0) -> Verdict:
-        offsets = self.offsets + np.log(scale) * self.is_length
-        typicalities = typicality(offsets @ self.whitening, self.calibration.counts)
-        return self.calibration.judge(float(offsets[0] @ self.weights), typicalities)
+        return self.calibration.judge(float(self._scaled(scale)[0] @ self.weights), self.typicality(scale))
+
+    def typicality(self, scale: float) -> dict[str, float]:
+        return typicality(self._scaled(scale) @ self.whitening, self.calibration.counts)
+
+    def contributions(self) -> Floats:
+        """To the log-odds of female, from halfway between the sexes: a linear model's Shapley values."""
+        return np.asarray(self.calibration.slope * self.weights * self.offsets.mean(0))
+
+    def _scaled(self, scale: float) -> Floats:
+        return np.asarray(self.offsets + np.log(scale) * self.is_length)
 
 
 @dataclass(frozen=True)
@@ -44,19 +54,24 @@ class Discriminant:
     means: Floats
     covariance: Floats
     side_variances: Floats  # what one side alone adds
+    bone: Bone = "mandible"
 
     def read(self, values: Mapping[str, float], rules: Rules) -> Reading | None:
         """None if no value is one that it uses."""
-        used = [index for index, name in enumerate(self.names) if name in values]
-        if not used:
+        given = {
+            index: key for index, name in enumerate(self.names) if (key := self._key(name, values)) in values
+        }
+        if not given:
             return None
-        names, means = tuple(self.names[index] for index in used), self.means[:, used]
+        used, names, allowance = list(given), tuple(given.values()), ALLOWANCES[self.bone]
+        means, covariance = self.means[:, used], self.covariance[np.ix_(used, used)]
         is_length = _are_lengths(names)
         is_one_side = [len(sides_of(name, values)) < 2 for name in names]
-        noise = np.square(OBSERVER_SD / np.exp(means.mean(0))) + self.side_variances[used] * is_one_side
-        within = self.covariance[np.ix_(used, used)] + np.diag(noise)
+        noise = np.square(allowance.observer_sd / np.exp(means.mean(0)))
+        within = covariance + np.diag(noise + self.side_variances[used] * is_one_side)
         # Between populations, lengths differ together and an angle on its own.
-        between = POPULATION_SIZE_SD**2 * (np.outer(is_length, is_length) + np.diag(~is_length))
+        between = allowance.size_sd**2 * (np.outer(is_length, is_length) + np.diag(~is_length))
+        between += allowance.shape_share * covariance
         difference = means[1] - means[0]
         weights = np.linalg.solve(within if rules.own_population else within + between, difference)
         freedom = self.counts.sum() - 2
@@ -69,26 +84,34 @@ class Discriminant:
             rules,
         )
         whitening = np.linalg.inv(np.linalg.cholesky(within + between)).T
-        offsets = np.log([values[name] for name in names]) - means
-        return Reading(names, offsets, is_length, weights, whitening, calibration)
+        offsets = np.log([max(values[name], 1e-9) for name in names]) - means
+        return Reading(names, offsets, is_length, weights, whitening, calibration, allowance)
+
+    def _key(self, name: str, values: Mapping[str, float]) -> str:
+        """The cranium's other side stands in for a missing one."""
+        other = other_side(name)
+        return name if name in values or other is None or other in self.names else other
 
 
-def fit_discriminant(people: Sequence[Mapping[str, float]], is_female: Flags) -> Discriminant:
-    """On the stable measurements that at least half of each sex have."""
+def fit_discriminant(
+    people: Sequence[Mapping[str, float]],
+    is_female: Flags,
+    offered: Sequence[str] = STABLE_MEASUREMENTS,
+    bone: Bone = "mandible",
+) -> Discriminant:
+    """On those of the measurements `offered` that at least half of each sex have."""
     from sklearn.covariance import ledoit_wolf
 
     sex = is_female.astype(int)
-    logs = np.log([[person.get(name, np.nan) for name in STABLE_MEASUREMENTS] for person in people])
+    logs = np.log([[person.get(name, np.nan) for name in offered] for person in people])
     present = np.array([np.isfinite(logs[sex == group]).sum(0) for group in (0, 1)])
     used = np.asarray((present >= np.maximum(np.bincount(sex) / 2, 2)[:, None]).all(0))
     used[used] = np.nanstd(logs[:, used], 0) > 1e-9
     # A covariance needs more people than measurements.
     used &= used.cumsum() <= max(1, present[:, used].min(1, initial=len(sex)).sum() - 4)
-    names, logs = tuple(compress(STABLE_MEASUREMENTS, used)), logs[:, used]
+    names, logs = tuple(compress(offered, used)), logs[:, used]
     if not _are_lengths(names).any():
-        raise InputError(
-            f"No length is known for half of each sex. These are used: {', '.join(STABLE_MEASUREMENTS)}."
-        )
+        raise InputError(f"No length is known for half of each sex. These are used: {', '.join(offered)}.")
     counts = present[:, used].min(1)
     means = np.array([np.nanmean(logs[sex == group], 0) for group in (0, 1)])
     spreads = np.nanstd(logs - means[sex], 0, ddof=2).clip(1e-6)
@@ -104,12 +127,11 @@ def fit_discriminant(people: Sequence[Mapping[str, float]], is_female: Flags) ->
     means += np.outer([counts[1], -counts[0]], shrunk) / counts.sum()
 
     side_variances = np.array([_side_variance(name, people) for name in names])
-    return Discriminant(names, counts, means, covariance, side_variances)
+    return Discriminant(names, counts, means, covariance, side_variances, bone)
 
 
 def _filled(residuals: Floats) -> Floats:
     """Gaps are drawn at random given the rest: filling in the likeliest value would shrink the variance."""
-    import_module("sklearn.experimental.enable_iterative_imputer")
     from sklearn.impute import IterativeImputer
 
     imputer = IterativeImputer(sample_posterior=True, skip_complete=True, random_state=0)
@@ -122,4 +144,4 @@ def _side_variance(name: str, people: Sequence[Mapping[str, float]]) -> float:
 
 
 def _are_lengths(names: Sequence[str]) -> Flags:
-    return np.array([DEFINITIONS[name].unit == "mm" for name in names], bool)
+    return np.array([name not in DEFINITIONS or DEFINITIONS[name].unit == "mm" for name in names], bool)

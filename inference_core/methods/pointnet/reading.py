@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -22,7 +21,6 @@ from inference_core.methods.verdict import Rules, Verdict
 
 METHOD = "pointnet"
 GROWTH_CLOUDS = 4
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ def embed_with_gradients(encoder: Encoder, clouds: torch.Tensor, weights: Floats
     return _on_best_device(encoder, work)
 
 
-def _on_best_device(encoder: Encoder, work: Callable[[Encoder], _Result]) -> _Result:
+def _on_best_device[Result](encoder: Encoder, work: Callable[[Encoder], Result]) -> Result:
     """A model's own encoder stays on the CPU, where it can always be used and saved."""
     return on_best_device(lambda device: work(encoder if device == CPU else deepcopy(encoder).to(device)))
 

@@ -42,22 +42,22 @@ class Batch:
     progress: Progress
     statuses: Counter[str] = field(default_factory=Counter)
     kept: int = 0
-    _total: int = 0
+    total: int = 0  # it grows as inputs turn out to hold several specimens
     _begun: int = 0
     _at_work: dict[int, tuple[Slot, str | None]] = field(default_factory=dict)
     _early: dict[int, tuple[dict[str, Any], Path | None]] = field(default_factory=dict)
 
     def run(self, inputs: Sequence[Input], workers: Workers | None = None) -> None:
         """Without `workers`, in this process."""
-        self._total = len(inputs)
+        self.total = len(inputs)
         self._report_progress()
         for task, outcome in (workers or self._here)(self._tasks(inputs)):
             self._save(task.number, outcome)
 
     def _here(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Outcome]]:
         for task in tasks:
-            place = within(f"{task.number + 1} of {self._total}", self.progress)
-            yield task, perform(task, place if self._total > 1 else self.progress)
+            place = within(f"{task.number + 1} of {self.total}", self.progress)
+            yield task, perform(task, place if self.total > 1 else self.progress)
 
     def _tasks(self, inputs: Sequence[Input]) -> Iterator[Task]:
         recipe = self._recipe()
@@ -78,7 +78,7 @@ class Batch:
         except InputError as error:
             self._refuse(given, refusal(specimen_name(given, series), error), is_out_of_reach=not stamped)
             return
-        self._total += len(names) - 1
+        self.total += len(names) - 1
         for patient, name in enumerate(names):
             if not self._keep(given, name, made_from):
                 yield self._task(given, name, InFile(path, stamped, patient), made_from)
@@ -139,6 +139,6 @@ class Batch:
         self._report_progress()
 
     def _report_progress(self) -> None:
-        if self._total > 1:
+        if self.total > 1:
             done = self.statuses.total() + len(self._early)
-            self.progress(f"{done} of {self._total} done", done / self._total)
+            self.progress(f"{done} of {self.total} done", done / self.total)

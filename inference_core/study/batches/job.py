@@ -16,7 +16,8 @@ from inference_core.report.sign_off import SignOff
 from inference_core.version import code_digest
 
 if TYPE_CHECKING:
-    from inference_core.formats.specimens import Source
+    from inference_core.formats.recorded import Recorded
+    from inference_core.formats.specimens import Input, Source
     from inference_core.methods.model import Model
 
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 class Job:
     function: Literal["estimate", "measure"]
     options: Mapping[str, Any] = field(default_factory=dict)  # of that function; paths are absolute
-    model: tuple[Path | None, str | None] | None = None  # its file, None for the shipped one, and its SHA-256
+    model: tuple[Path, str | None] | None = None  # its file and SHA-256; None for the shipped ones
     sign_off: SignOff = field(default_factory=SignOff)
     extra_warnings: tuple[str, ...] = ()
     code: str = field(default_factory=code_digest)
@@ -45,7 +46,7 @@ class InFile:
 class Task:
     number: int
     name: str
-    source: "InFile | Source | Mapping[str, str]"
+    source: "InFile | Input"
     job: Job
     staging: Path | None  # None if no files are wanted
 
@@ -123,13 +124,13 @@ def ended_its_worker(task: Task) -> Outcome:
 
 
 @lru_cache(1)
-def specimens_in(path: Path, stamp: str | None, series: str | None) -> "dict[str, Source]":
+def specimens_in(path: Path, stamp: str | None, series: str | None) -> "dict[str, Source | Recorded]":
     """Kept for the next patient of the same input."""
     return inference_core.find_specimens(path, series)
 
 
 @lru_cache(1)
-def _model(path: Path | None, sha256: str | None) -> "Model":
+def _model(path: Path, sha256: str | None) -> "Model":
     if (model := inference_core.load_model(path)).sha256 != sha256:
         raise InputError(f"The model {path} is not the one that the run began with. Run the command again.")
     return model
