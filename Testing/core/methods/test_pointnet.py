@@ -107,7 +107,11 @@ def test_a_childs_jaw_is_refused_before_the_network_runs(model, jaw, monkeypatch
 
 def test_a_saved_model_predicts_the_same(model, mean_jaw, mesh_estimate, tmp_path):
     model.save(tmp_path / "model.safetensors")
-    assert estimate(mean_jaw, model=tmp_path / "model.safetensors").record("") == mesh_estimate.record("")
+    found, expected = (
+        estimate(mean_jaw, model=tmp_path / "model.safetensors").record(""),
+        mesh_estimate.record(""),
+    )
+    assert found | {"model_sha256": ""} == expected | {"model_sha256": ""}  # the shipped file is of format 3
 
 
 def judge(classifier, embedding):

@@ -30,7 +30,7 @@ FILTERS: dict[str, Callable[[Sample], Integers]] = {
 Setting = float | str
 CLASSIFIERS: dict[str, Callable[[Setting], Any]] = {
     "lda": lambda shrinkage: LinearDiscriminantAnalysis("lsqr", shrinkage, priors=[0.5, 0.5]),
-    "logistic": lambda cost: LogisticRegression(C=cost, class_weight="balanced", max_iter=300),
+    "logistic": lambda cost: LogisticRegression(alpha=1 / float(cost), class_weight="balanced", max_iter=300),
     "svm": lambda cost: SVC(C=cost, kernel="linear", class_weight="balanced"),
 }
 GRIDS: dict[str, tuple[Setting, ...]] = {

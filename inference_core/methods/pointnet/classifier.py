@@ -11,7 +11,10 @@ from inference_core.methods.verdict import Rules
 
 # The first is a prior SD of about 3.5 on the log-odds; the last gives little but the difference of the means.
 REGULARIZATION_CS = (0.05, 0.01, 0.002, 0.0004)
-PUBLISHED_GRID = {"regression__C": (0.1, 0.5, 1, 5, 10), "regression__max_iter": (500, 1000)}
+PUBLISHED_GRID = {
+    "regression__alpha": [1 / c for c in (0.1, 0.5, 1, 5, 10)],
+    "regression__max_iter": (500, 1000),
+}
 MAX_LEFT_OUT_IN_TURN = 60
 TYPICALITY_AXES = 5
 
@@ -97,7 +100,7 @@ def _pipeline(c: float) -> Any:
     from sklearn.pipeline import Pipeline
     from sklearn.preprocessing import StandardScaler
 
-    regression = LogisticRegression(C=c, class_weight="balanced", max_iter=1000)
+    regression = LogisticRegression(alpha=1 / c, class_weight="balanced", max_iter=1000)
     return Pipeline([("scaler", StandardScaler()), ("regression", regression)])
 
 
