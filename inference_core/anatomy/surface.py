@@ -64,14 +64,16 @@ def outer_surfaces(mesh: Trimesh) -> list[Trimesh]:
     samples, _ = sample_surface(mesh, count, np.random.default_rng(0))
     origin = samples.min(0) - 2 * WRAP_RADIUS_MM - WRAP_VOXEL_MM
     voxels = np.rint((samples - origin) / WRAP_VOXEL_MM).astype(int)
-    empty = np.ones(voxels.max(0) + voxels.min(0) + 1, bool)
-    empty[tuple(voxels.T)] = False
+    sampled = np.zeros(voxels.max(0) + voxels.min(0) + 1, np.uint8)
+    sampled[tuple(voxels.T)] = 1
 
-    distance = ndimage.distance_transform_edt(empty, WRAP_VOXEL_MM).astype(np.float32)
+    signed = sitk.SignedMaurerDistanceMap(sitk.GetImageFromArray(sampled), squaredDistance=False)
+    distance = sitk.GetArrayViewFromImage(signed).clip(0) * WRAP_VOXEL_MM
     spaces, _ = ndimage.label(distance > WRAP_RADIUS_MM)
     distance[(spaces > 0) & (spaces != spaces[0, 0, 0])] = 0
     indices, faces, _, _ = marching_cubes(ndimage.gaussian_filter(distance, 0.7), WRAP_RADIUS_MM)
-    nearest = KDTree(samples, balanced_tree=False).query(indices * WRAP_VOXEL_MM + origin)[1]
+    tree = KDTree(samples, leafsize=48, compact_nodes=False, balanced_tree=False)  # quick to build
+    nearest = tree.query(indices * WRAP_VOXEL_MM + origin)[1]
     wrap = smooth(Trimesh(samples[nearest], faces, process=False))
 
     piece_of_face = graph.connected_component_labels(wrap.edges, len(wrap.vertices))[faces[:, 0]]
