@@ -1,11 +1,15 @@
 import ctypes.util
 import os
+import subprocess
+import sys
 import tempfile
 from functools import partial
 
 import pytest
 
-from Testing.standins.launcher import write_launcher
+from MandibleSexLib import ROOT
+from Testing.standins import warm_python
+from Testing.standins.launcher import warm_command, write_launcher
 
 os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")
 
@@ -40,13 +44,26 @@ def launcher(tmp_path, monkeypatch):
     return partial(write_launcher, tmp_path)
 
 
+@pytest.fixture(scope="session")
+def warm_server(tmp_path_factory):
+    address = tmp_path_factory.mktemp("warm") / "socket"
+    command, pipe = [sys.executable, "-u", "-m", warm_python.__name__, "serve", address], subprocess.PIPE
+    with subprocess.Popen(command, cwd=ROOT, stdin=pipe, stdout=pipe) as server:
+        assert server.stdout.readline()
+        yield address
+
+
 @pytest.fixture
-def app(tmp_path, temporary, launcher, font_cache, home):
-    """A fresh scene. The test fails on any VTK error, which would only be printed, or a file left behind."""
+def app(tmp_path, temporary, launcher, font_cache, home, warm_server):
+    """A fresh scene. The test fails on any VTK error, which would only be printed, or a file left behind.
+
+    Its commands start warm. After `launcher()` each is a new process, as in Slicer.
+    """
     import vtk
 
     from Testing.standins.slicer_app import Application
 
+    launcher(warm_command(warm_server))
     messages = vtk.vtkStringOutputWindow()
     vtk.vtkOutputWindow.SetInstance(vtk.vtkStringOutputWindow())  # colour files are missing at start-up
     application = Application(tmp_path / "cache")

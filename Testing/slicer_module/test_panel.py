@@ -300,7 +300,10 @@ def test_the_download_starts_only_with_consent(app, open_module, user, launcher,
 
 
 @pytest.mark.parametrize("interruption", ["stop", "close the scene", "delete the scan"])
-def test_an_interrupted_run_leaves_nothing(app, open_module, user, head_file, temporary, interruption):
+def test_an_interrupted_run_leaves_nothing(
+    app, open_module, user, launcher, head_file, temporary, interruption
+):
+    launcher()
     volume = app.load_volume([head_file], "Head")
     nodes = app.scene.GetNumberOfNodes()
     ui = open_module()
@@ -375,7 +378,8 @@ def test_a_folder_runs_into_a_table(app, open_module, user, jaw_file, mesh_estim
         assert len(list(csv.DictReader(file))) == 2
 
 
-def test_the_documented_script_runs(app, entry, head_file, saved, monkeypatch):
+def test_the_documented_script_runs(app, entry, launcher, head_file, saved, monkeypatch):
+    launcher()
     (script,) = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs" / "slicer.md").read_text("utf-8"), re.DOTALL
     )

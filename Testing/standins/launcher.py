@@ -2,7 +2,14 @@
 
 import sys
 
+from Testing.standins import warm_python
+
 PYTHON = f'"{sys.executable}" "$@"'
+
+
+def warm_command(address):
+    ask = f'shift 2; "{sys.executable}" -I -S "{warm_python.__file__}" "{address}" "$@"'
+    return f'if [ "$2" = inference_core ]; then {ask}; else {PYTHON}; fi'
 
 
 def write_launcher(folder, module_command=PYTHON):
