@@ -29,7 +29,8 @@ def test_nothing_installs_until_it_is_asked_for(app, logic, lacking_a_package, j
     assert logic.missing_packages() == []
 
 
-def test_a_package_that_is_there_but_broken_is_named(logic, saved, monkeypatch):
+def test_a_package_that_is_there_but_broken_is_named(logic, launcher, saved, monkeypatch):
+    launcher()
     (saved / "monai.py").write_text("raise OSError('libgomp is missing')")
     monkeypatch.setenv("PYTHONPATH", str(saved))
     assert logic.check_installation()[:2] == ["MandibleSex 0.1.0 cannot run.", "OSError: libgomp is missing"]
