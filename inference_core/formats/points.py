@@ -39,7 +39,7 @@ def standard_names(labels: Sequence[str]) -> list[str]:
     """Labels that only count, such as F-1 or S000, become p1, p2 and so on."""
     if len(labels) > MAX_LANDMARKS:
         raise InputError(f"There are {len(labels):,} landmarks; the limit is {MAX_LANDMARKS}.")
-    counted = [match for label in labels if (match := re.fullmatch(r"(.*?)(\d{1,6})", label.strip()))]
+    counted = [match for label in labels if (match := re.fullmatch(r"(.*?)(\d{1,6})(?:\.0)?", label.strip()))]
     if not any(labels):
         return numbered(len(labels))
     if len(counted) == len(labels) and len({match[1] for match in counted}) == 1:
