@@ -59,7 +59,7 @@ class FirstUse:
 
 
 def _slow_run(settings: Settings) -> str:
-    duration = "over an hour" if settings.whole_head else "about half an hour"
+    duration = "over an hour" if settings.whole_head else "ten minutes or more"
     return (
         f"No NVIDIA graphics card is available, so Auto3DSeg can take {duration} for each scan. "
         "The built-in segmenter takes seconds."
