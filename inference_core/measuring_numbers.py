@@ -2,7 +2,7 @@
 
 from inference_core.anatomy.cranium import measure_cranium
 from inference_core.anatomy.distances import all_distances, in_order, present
-from inference_core.anatomy.preparation import MILLIMETRES_PER_UNIT
+from inference_core.anatomy.preparation import MILLIMETRES_PER_UNIT, check_units
 from inference_core.bones import Bone
 from inference_core.craniometry import cranial_code
 from inference_core.errors import InputError
@@ -51,8 +51,7 @@ def measure_numbers(recorded: Recorded, wanted: Bone | None, units: str | None) 
 
 
 def measure_points(given: Points, wanted: Bone | None, units: str | None) -> Measured:
-    if units not in (None, *MILLIMETRES_PER_UNIT):
-        raise InputError(f"Unknown unit {units!r}. Use one of: {', '.join(MILLIMETRES_PER_UNIT)}.")
+    check_units(units)
     points = {name: point * MILLIMETRES_PER_UNIT[units or "mm"] for name, point in given.items()}
     cranial = None if wanted == "other" else as_cranial(points)
     if cranial:

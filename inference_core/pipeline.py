@@ -72,7 +72,7 @@ def estimate(
         model = model or shipped_model(measured.bone)
         model.check_bone(measured.bone)
         if model.bone == "other":
-            check_same_set(source.points, model.landmarks, "the model")
+            check_same_set(source.points, model.landmarks)
     else:
         (model := model or shipped_model("mandible")).check_bone("mandible")
         if isinstance(landmarks, str | Path):

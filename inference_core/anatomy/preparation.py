@@ -21,6 +21,11 @@ MAX_SLICE_MM = 5.5
 SPECK_MM3 = 20.0
 
 
+def check_units(units: str | None) -> None:
+    if units is not None and units not in MILLIMETRES_PER_UNIT:
+        raise InputError(f"Unknown units {units!r}. Use one of: {', '.join(MILLIMETRES_PER_UNIT)}.")
+
+
 def check_resolution(image: sitk.Image) -> None:
     _, pixel, thickness = sorted(steady(image.GetSpacing()))
     if pixel > MAX_PIXEL_MM or thickness > MAX_SLICE_MM:
@@ -53,8 +58,7 @@ def remains_from_mask(mask: sitk.Image) -> Remains:
 
 
 def remains_from_mesh(mesh: Trimesh, units: str | None) -> Remains:
-    if units is not None and units not in MILLIMETRES_PER_UNIT:
-        raise InputError(f"Unknown units {units!r}. Use one of: {', '.join(MILLIMETRES_PER_UNIT)}.")
+    check_units(units)
     points, _ = sample_surface(mesh, 2000, np.random.default_rng(0))
     centre = np.median(points, 0)
     width = 2 * np.median(np.linalg.norm(points - centre, axis=1))

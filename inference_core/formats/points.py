@@ -72,12 +72,12 @@ def as_cranial(points: Points) -> Points | None:
     return points if 2 * len(points.keys() & LANDMARKS) > len(points) else None
 
 
-def check_same_set(names: Collection[str], expected: Collection[str], whose: str) -> None:
+def check_same_set(names: Collection[str], expected: Collection[str]) -> None:
     """Among unnamed landmarks, one that is left out would shift all after it."""
     if set(expected) == set(numbered(len(expected))) and len(names) != len(expected):
         raise InputError(
-            f"There are {len(names)} landmarks, where {whose} has {len(expected)}. Keep a missing one in its "
-            "place, as undefined or 9999."
+            f"There are {len(names)} landmarks, where the model has {len(expected)}. Keep a missing one "
+            "in its place, as undefined or 9999."
         )
     if unknown := [name for name in names if name not in expected]:
-        raise InputError(f"These landmarks are not among those of {whose}: {', '.join(unknown)}.")
+        raise InputError(f"These landmarks are not among those of the model: {', '.join(unknown)}.")

@@ -12,9 +12,8 @@ def stamp(path: Path) -> str | None:
     digest = hashlib.sha256()
     try:
         for file in sorted(files_of(path)):
-            if (
-                file.name != "results.csv" or file == path
-            ):  # our own, where the results are saved beside the scan
+            # That table is our own, where the results are saved beside the scan.
+            if file.name != "results.csv" or file == path:
                 facts = file.stat()
                 digest.update(
                     ascii([file.name, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns]).encode()

@@ -38,7 +38,7 @@ def evaluate(
         check_folder(folder, STUDY_FILES)
     collection = gather(entries, cohort.preparation(folder), MIN_OF_EACH_SEX, progress)
     if collection.landmarks:
-        check_same_set(collection.landmarks, fitted.model.landmarks, "the model")
+        check_same_set(collection.landmarks, fitted.model.landmarks)
     people, seen = collection.people, were_seen(fitted.model, collection)
     is_tested = np.array([person.entry.name not in seen for person in people])
     new = [person for person in compress(people, is_tested) if not person.refusal]

@@ -9,7 +9,7 @@ import slicer
 
 from inference_core.formats.landmarks import read_markups
 from MandibleSexLib.scene.geometry import FLIP_LPS_RAS
-from MandibleSexLib.scene.point_lists import Point
+from MandibleSexLib.scene.point_lists import Point, points_of
 
 Positions = dict[str, list[float]]
 MOVED_MM = 0.05
@@ -30,11 +30,7 @@ def write_positions(positions: Iterable[Point], path: Path) -> None:
 
 def positions_in(node: slicer.vtkMRMLMarkupsNode, names: Iterable[str]) -> Positions:
     """By their order, as the user may rename them."""
-    return {
-        name: list(node.GetNthControlPointPositionWorld(index))
-        for index, name in zip(range(node.GetNumberOfControlPoints()), names, strict=False)
-        if node.GetNthControlPointPositionStatus(index) == node.PositionDefined
-    }
+    return {name: place for (_, place), name in zip(points_of(node), names, strict=False) if place}
 
 
 def moved_from(positions: Positions, others: Positions) -> Positions:

@@ -59,9 +59,10 @@ class Estimation:
                     raise InputError(
                         "The file is only a header. Save the image as one .nrrd or .nii.gz file."
                     )
-                if is_recorded(file) and len(specimens := read_recorded(file)) > 1:
+                specimens = read_recorded(file) if is_recorded(file) else {}
+                if len(specimens) > 1:
                     return self._of_several(specimens, file.name)
-                return self._of_one(file, file.name)
+                return self._of_one(next(iter(specimens.values()), file), file.name)
         except Exception as error:
             reason = _reason(error).replace(f"{file.parent}{os.sep}", "")
             return Shown(web_views.render_refusal(file.name, reason))
