@@ -112,6 +112,8 @@ def test_a_saved_model_predicts_the_same(model, mean_jaw, mesh_estimate, tmp_pat
         mesh_estimate.record(""),
     )
     assert found | {"model_sha256": ""} == expected | {"model_sha256": ""}  # the shipped file is of format 3
+    load_model(tmp_path / "model.safetensors").save(tmp_path / "again.safetensors")
+    assert (tmp_path / "again.safetensors").read_bytes() == (tmp_path / "model.safetensors").read_bytes()
 
 
 def judge(classifier, embedding):
