@@ -38,7 +38,7 @@ def train():
         return as_batch(functional.interpolate(patches(rng)[None], scale_factor=2, mode="trilinear"), CONFIG)
 
     outliner, own = load_builtin("outliner").module.state_dict(), build_module(CONFIG).state_dict()
-    return fit("instance-norm", Recipe(CONFIG, 3600, draw_batch, {key: outliner[key].numpy() for key in own}))
+    return fit("instance-norm", Recipe(CONFIG, 1200, draw_batch, {key: outliner[key].numpy() for key in own}))
 
 
 @torch.no_grad()
